@@ -1,0 +1,6 @@
+add_subdirectory(spirv)
+add_subdirectory(plan)
+add_subdirectory(search)
+add_subdirectory(tuning)
+add_subdirectory(device)
+add_subdirectory(service)

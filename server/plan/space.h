@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "server/search/grid.h"
+#include "wgtune/v1/job.pb.h"
+
+namespace wgtune::plan {
+
+// The candidates of a job. Those returned have only local, subgroup and constants set.
+class Space {
+ public:
+  // Every candidate that meets `where`, if there are at most `limit`; else nullopt, quickly and in
+  // bounded memory. Shapes that the job lists are included even if they are illegal, so that the
+  // result can say so.
+  std::optional<std::vector<v1::Candidate>> List(size_t limit) const;
+
+  // The legal candidates as a grid, for a search. It refers to this space, which must outlive it.
+  search::Grid AsGrid() const;
+  v1::Candidate At(const search::Point& point) const;
+  // nullopt for a candidate with a value that the grid lacks.
+  std::optional<search::Point> PointOf(const v1::Candidate& candidate) const;
+};
+
+}  // namespace wgtune::plan

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <string_view>
+
+#include "wgtune/v1/launch.pb.h"
+
+namespace wgtune::spirv {
+
+// The bytes of shared memory that a recipe's entry point uses once its constants are applied.
+// InvalidArgument if they make the module illegal, such as by an array of length 0. The module
+// must have passed Reflect. Thread-safe.
+absl::StatusOr<uint64_t> SharedBytesWhenSpecialized(std::string_view module,
+                                                    const v1::Recipe& recipe);
+
+}  // namespace wgtune::spirv
