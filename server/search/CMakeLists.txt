@@ -1,0 +1,11 @@
+find_package(Eigen3 CONFIG REQUIRED)
+
+wgtune_library(wgtune_search SOURCES
+  covariance.cc
+  features.cc
+  model_search.cc
+  posterior.cc
+  sampler.cc)
+target_link_libraries(wgtune_search PRIVATE Eigen3::Eigen)
+# Unoptimised, Eigen is a hundred times slower: too slow even for tests.
+target_compile_options(wgtune_search PRIVATE -O2)

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <Eigen/Core>
+
+namespace wgtune::search {
+
+// How alike the scores of two points are, given their features: the kernel of a Gaussian process
+// of unit variance, with a learned weight for each feature.
+class Covariance {
+ public:
+  explicit Covariance(Eigen::Index features);
+
+  // A row for each row of `a` and a column for each row of `b`; quickest if `a` is the longer.
+  Eigen::MatrixXf Between(const Eigen::Ref<const Eigen::ArrayXXf>& a,
+                          const Eigen::Ref<const Eigen::ArrayXXf>& b) const;
+
+  // The variance of what the features cannot explain.
+  float noise() const;
+
+  // Moves the weights and the noise toward those that best explain `scores`, one for each row.
+  void Fit(const Eigen::ArrayXXf& rows, const Eigen::VectorXf& scores);
+
+ private:
+  Eigen::ArrayXXf Distances(const Eigen::Ref<const Eigen::ArrayXXf>& a,
+                            const Eigen::Ref<const Eigen::ArrayXXf>& b) const;
+  Eigen::ArrayXf Gradient(const Eigen::ArrayXXf& rows, const Eigen::VectorXf& scores) const;
+
+  // Logarithms of the features' weights, then of the noise.
+  Eigen::ArrayXf prior_;
+  Eigen::ArrayXf logs_;
+};
+
+}  // namespace wgtune::search
