@@ -1,0 +1,10 @@
+#version 450
+layout(local_size_x_id = 0) in;
+layout(binding = 0) readonly buffer X { float x[]; };
+layout(binding = 1) buffer Y { float y[]; };
+layout(push_constant) uniform Push { float scale; };
+
+void main() {
+  uint i = gl_GlobalInvocationID.x;
+  y[i] += scale * x[i];
+}

@@ -1,0 +1,10 @@
+#version 450
+layout(local_size_x_id = 0) in;
+layout(binding = 0) readonly buffer A { float a[]; };
+layout(binding = 1) readonly buffer B { float b[]; };
+layout(binding = 2) writeonly buffer Dst { float dst[]; };
+
+void main() {
+  uint i = gl_GlobalInvocationID.x;
+  dst[i] = a[i] + 3 * b[i];
+}
