@@ -7,7 +7,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # The static parts also go into libwgtune.so, which exports its C API alone. Every target uses
 # the same flags so that all can share the precompiled headers.
-add_compile_options(-fPIC -fvisibility=hidden -Wall -Wextra -Wshadow -Werror
+add_compile_options(-fPIC -pthread -fvisibility=hidden -Wall -Wextra -Wshadow -Werror
                     -Wno-missing-field-initializers)
 add_link_options(LINKER:--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})

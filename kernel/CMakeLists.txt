@@ -4,5 +4,6 @@ target_link_libraries(wgtune_status INTERFACE absl::statusor absl::strings absl:
 
 wgtune_library(wgtune_digest SOURCES digest/sha256.cc LINK OpenSSL::Crypto)
 
+add_subdirectory(endpoint)
 add_subdirectory(launch)
 add_subdirectory(pipeline)

@@ -5,6 +5,7 @@ include(GoogleTest)
 
 # Test code gains nothing from optimisation, and builds several times faster without.
 target_compile_options(pch_gtest PRIVATE -O0)
+target_link_libraries(pch_gtest PRIVATE GTest::gmock)
 
 # wgtune_test(NAME SOURCES file... LINK target...)
 function(wgtune_test target)
