@@ -5,3 +5,7 @@ wgtune_library(wgtune_launch PCH protobuf LINK wgtune_model SOURCES
   geometry.cc
   nearest_name.cc
 )
+
+wgtune_library(wgtune_module_geometry PCH protobuf
+  SOURCES module_constants.cc module_geometry.cc module_index.cc
+  LINK wgtune_model)
