@@ -42,12 +42,16 @@ VkResult CreatePipeline(const v1::Recipe& recipe, const PipelineContext& context
       .flags = context.flags,
       .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                 .pNext = recipe.subgroup() != 0 ? &subgroup : nullptr,
+                .flags = context.stage_flags,
                 .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                 .module = context.module,
                 .pName = recipe.entry().c_str(),
                 .pSpecializationInfo = &specialization},
       .layout = context.layout,
       .basePipelineIndex = -1};
+  if (recipe.subgroup() != 0) {
+    info.stage.flags &= ~VK_PIPELINE_SHADER_STAGE_CREATE_ALLOW_VARYING_SUBGROUP_SIZE_BIT;
+  }
   if (recipe.options().full_subgroups()) {
     info.stage.flags |= VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
   }

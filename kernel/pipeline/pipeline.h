@@ -23,6 +23,7 @@ struct PipelineContext {
   // Added to what the recipe implies.
   VkPipelineCreateFlags flags = 0;
   const void* next = nullptr;
+  VkPipelineShaderStageCreateFlags stage_flags = 0;
 };
 
 // Builds a recipe. Daemon and clients both build through here, since a driver's cache hits only
