@@ -1,0 +1,60 @@
+wgtune_library(wgtune_job_file PCH protobuf
+  LINK wgtune_digest wgtune_launch wgtune_model
+  SOURCES
+    job/compile.cc
+    job/field_readers.cc
+    job/files.cc
+    job/job_file.cc
+    job/job_flags.cc
+    job/job_keys.cc
+    job/job_words.cc
+    job/load_job.cc
+    job/npy.cc
+    job/printable.cc
+    job/source_mirror.cc
+    job/subprocess.cc
+    job/toml_value.cc
+)
+target_link_libraries(wgtune_job_file PRIVATE tomlplusplus::tomlplusplus)
+
+# Finds or starts the daemon, and moves a loaded job's files to it.
+wgtune_library(wgtune_connection PCH grpc
+  LINK wgtune_api wgtune_endpoint wgtune_job_file
+  SOURCES
+    daemon/connection.cc
+    daemon/find.cc
+    daemon/transfer.cc
+    daemon/user_daemon.cc
+)
+
+wgtune_library(wgtune_terminal PCH protobuf
+  LINK wgtune_job_file
+  SOURCES
+    terminal/c_header.cc
+    terminal/job_report.cc
+    terminal/job_template.cc
+    terminal/kernel_report.cc
+    terminal/progress_bar.cc
+    terminal/table.cc
+    terminal/words.cc
+)
+
+wgtune_program(wgtune PCH grpc
+  LINK wgtune_connection wgtune_terminal CLI11::CLI11
+  SOURCES
+    command_line.cc
+    commands/follow.cc
+    commands/host.cc
+    commands/interrupt.cc
+    commands/jobs.cc
+    commands/kernels.cc
+    commands/pins.cc
+    commands/run.cc
+    commands/session.cc
+    commands/sharing.cc
+    commands/tune.cc
+    main.cc
+)
+set_source_files_properties(command_line.cc PROPERTIES
+  COMPILE_DEFINITIONS WGTUNE_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
+install(TARGETS wgtune)

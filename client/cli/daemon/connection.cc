@@ -1,0 +1,51 @@
+#include "client/cli/daemon/connection.h"
+
+#include "kernel/endpoint/channel.h"
+#include "kernel/endpoint/paths.h"
+#include "kernel/endpoint/unix_socket.h"
+
+namespace wgtune::cli {
+
+void Connection::Prepare() {
+  if (!prepared_) prepared_ = FindOrStart();
+}
+
+absl::Status Connection::FindOrStart() {
+  ASSIGN_OR_RETURN(const endpoint::Location location, endpoint::Locate(socket_));
+  socket_ = location.socket;
+  absl::StatusOr<UniqueFd> connection = endpoint::Dial(location.socket);
+  if (connection.ok()) {
+    connected_ = *std::move(connection);
+  } else if (location.is_users) {
+    ASSIGN_OR_RETURN(starting_, UserDaemon::Start(location.socket));
+  } else {
+    return absl::UnavailableError(
+        MessageOf(connection.status()) +
+        "; start wgtuned there, or name no socket to have one started for you");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Stub*> Connection::Connect() {
+  if (stub_) return stub_.get();
+  Prepare();
+  if (!prepared_->ok()) return absl::UnavailableError(prepared_->message());
+  if (starting_) {
+    ASSIGN_OR_RETURN(connected_, starting_->AwaitConnection());
+  }
+  stub_ = v1::Tuner::NewStub(endpoint::ChannelOver(std::move(connected_)));
+  return stub_.get();
+}
+
+absl::Status Connection::Outcome(const grpc::Status& status) const {
+  if (status.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED) {
+    return Error(absl::StatusCode::kUnavailable, "the daemon at {} gave no answer in {} s", socket_,
+                 kQueryTimeout.count());
+  }
+  if (status.error_code() == grpc::StatusCode::UNAVAILABLE) {
+    return Within("lost the daemon at " + socket_, FromGrpc(status));
+  }
+  return FromGrpc(status);
+}
+
+}  // namespace wgtune::cli

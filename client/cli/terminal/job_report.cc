@@ -1,0 +1,148 @@
+#include "client/cli/terminal/job_report.h"
+
+#include <absl/strings/str_join.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "client/cli/job/printable.h"
+#include "client/cli/terminal/table.h"
+#include "client/cli/terminal/words.h"
+#include "kernel/launch/candidate.h"
+
+namespace wgtune::cli {
+namespace {
+
+using v1::Candidate;
+
+// A summary lists this many of the fastest, and of those that went wrong.
+constexpr int kFastestShown = 5;
+constexpr int kFaultyShown = 3;
+
+std::string Verdict(const v1::Job& job) {
+  const v1::Gain& gain = job.gain();
+  const std::string best = LabelOf(job.best());
+  const std::string baseline = fmt::format(
+      "the {}baseline {}", job.baseline_guessed() ? "guessed " : "", LabelOf(job.baseline()));
+  if (best == LabelOf(job.baseline())) {
+    return fmt::format("{} stays, at {}; nothing beat it beyond the noise", baseline,
+                       TimeText(job.best().time_us()));
+  }
+  return fmt::format("{} is {} as fast as {}", best, RatioText(gain.ratio()), baseline);
+}
+
+std::vector<std::string> Headline(const v1::Job& job) {
+  const v1::Gain& gain = job.gain();
+  std::vector<std::string> lines;
+  std::string where = fmt::format("job {}", job.id());
+  if (!job.device().empty()) where += " on " + job.device();
+  if (job.state() == v1::Job::DONE) {
+    lines.push_back(Verdict(job));
+    if (LabelOf(job.best()) != LabelOf(job.baseline())) {
+      lines.push_back(fmt::format(
+          "{} against {}; {} to {} with {:.3g}% confidence, from {} each",
+          TimeText(job.best().time_us()), TimeText(job.baseline().time_us()), RatioText(gain.low()),
+          RatioText(gain.high()), 100 * gain.confidence(), Counted(gain.samples(), "sample")));
+    }
+    lines.push_back(job.from_store() ? fmt::format("pin {}, stored by {}; --force measures again",
+                                                   job.pin_id(), where)
+                                     : fmt::format("pin {}, by {}, in {}", job.pin_id(), where,
+                                                   TimeText(1e3 * job.wall_ms())));
+    return lines;
+  }
+  const bool finished = job.state() != v1::Job::QUEUED && job.state() != v1::Job::RUNNING;
+  lines.push_back(EnumText(job.state()) + (finished ? "; no pin was changed" : ""));
+  const Candidate& leader = job.has_best() ? job.best() : job.progress().leader();
+  if (!leader.local().empty()) {
+    lines.push_back(
+        fmt::format("best so far: {}, {}", LabelOf(leader), TimeText(leader.time_us())));
+  }
+  lines.push_back(where);
+  return lines;
+}
+
+bool IsRight(const Candidate& candidate) {
+  return candidate.status() == Candidate::BEST || candidate.status() == Candidate::TIED ||
+         candidate.status() == Candidate::MEASURED;
+}
+
+std::vector<const Candidate*> Ranked(const v1::Job& job) {
+  std::vector<const Candidate*> ranked;
+  for (const Candidate& candidate : job.candidates()) ranked.push_back(&candidate);
+  std::ranges::sort(ranked, {}, [](const Candidate* candidate) {
+    const int status = candidate->status();
+    return std::tuple(status == Candidate::PENDING, status, candidate->time_us(), candidate);
+  });
+  return ranked;
+}
+
+std::string CandidateTable(const v1::Job& job, bool all) {
+  Table table({"CANDIDATE", ">TIME", ">VS BEST", ">SAMPLES", "STATUS", ""});
+  const std::string baseline = job.has_baseline() ? LabelOf(job.baseline()) : "";
+  int fastest = 0;
+  int faulty = 0;
+  for (const Candidate* candidate : Ranked(job)) {
+    const std::string label = LabelOf(*candidate);
+    const Candidate::Status status = candidate->status();
+    const bool notable =
+        (IsRight(*candidate) && ++fastest <= kFastestShown) || label == baseline ||
+        ((status == Candidate::WRONG || status == Candidate::FAILED) && ++faulty <= kFaultyShown);
+    if (!all && !notable) continue;
+    const std::string about = status == Candidate::SCREENED ? "~" : "";
+    // The time of a wrong answer would only tempt.
+    const double time = IsRight(*candidate) || !about.empty() ? candidate->time_us() : 0;
+    const double best = job.best().time_us();
+    table.Add({label, time > 0 ? about + TimeText(time) : "",
+               time > 0 && best > 0 ? about + RatioText(time / best) : "",
+               all && time > 0 ? fmt::to_string(candidate->samples_us_size()) : "",
+               EnumText(status) + (label == baseline ? ", baseline" : ""), candidate->reason()});
+  }
+  return table.Render("  ");
+}
+
+std::string Tally(const v1::Job& job) {
+  std::map<std::pair<int, std::string>, int> counts;
+  for (const Candidate& candidate : job.candidates()) {
+    const Candidate::Status status = candidate.status();
+    if (IsRight(candidate)) {
+      ++counts[{0, "checked and timed"}];
+    } else if (status == Candidate::SCREENED) {
+      ++counts[{1, "dropped on a slice of the range, unchecked"}];
+    } else if (status == Candidate::SKIPPED || status == Candidate::PENDING) {
+      ++counts[{2, "not run"}];
+    } else {
+      ++counts[{status, EnumText(status)}];
+    }
+  }
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [kind, count] : counts)
+    parts.push_back(fmt::format("{} {}", count, kind.second));
+  return Counted(job.candidates_size(), "candidate") + ": " + absl::StrJoin(parts, "; ");
+}
+
+}  // namespace
+
+std::string TitleOf(const v1::Job& job) {
+  const std::string sizes = SizesText(job.spec().sizes());
+  return Printable(sizes.empty() ? job.name() : fmt::format("{} ({})", job.name(), sizes));
+}
+
+std::string JobReport(const v1::Job& job, bool all) {
+  std::string report = TitleOf(job);
+  const char* lead = ": ";
+  for (const std::string& line : Headline(job)) {
+    report += std::exchange(lead, "  ") + Printable(line) + "\n";
+  }
+  if (all && !job.error().empty()) report += "  " + Printable(job.error()) + "\n";
+  if (!job.candidates().empty()) {
+    report += fmt::format("\n{}\n  {}\n", CandidateTable(job, all), Tally(job));
+    if (!all) report += fmt::format("  `wgtune show {}` lists them all\n", job.id());
+  }
+  for (const std::string& note : job.notes()) report += "  note: " + Printable(note) + "\n";
+  return report;
+}
+
+}  // namespace wgtune::cli
