@@ -1,0 +1,17 @@
+wgtune_library(wgtune_spirv PCH protobuf
+  LINK wgtune_model wgtune_module_geometry wgtune_digest SPIRV-Tools-static
+  SOURCES
+    data_flow.cc
+    entry_point.cc
+    memory_use.cc
+    opencl.cc
+    opencl_types.cc
+    reflect.cc
+    resize.cc
+    resources.cc
+    shared_memory.cc
+    size_dependence.cc
+    specialize.cc
+    type_layout.cc
+    validate.cc
+)
