@@ -21,18 +21,21 @@ std::string ExtensionOf(const std::filesystem::path& path) {
 }
 
 // docs/cli.md repeats these commands: an application must build the very same module.
-std::vector<std::string> CompileCommand(const Source& source, const std::string& entry) {
+std::vector<std::string> CompileCommand(const Source& source, const v1::JobSpec& spec) {
   const std::string extension = ExtensionOf(source.path);
   std::vector<std::string> command;
   if (extension == ".spvasm") {
     command = {"spirv-as", "--target-env", "vulkan1.1"};
   } else if (extension == ".cl") {
     // OpenCL C 2.0 is where a range need not be a multiple of the workgroup size.
-    command = {"clspv", "-cl-std=CL2.0", "-inline-entry-points"};
+    command = {"clspv", "-cl-std=CL2.0", "-inline-entry-points", "-w"};
+    if (!spec.offset().empty()) command.emplace_back("-global-offset");
   } else {
     // Vulkan 1.1 is the first with subgroup operations and 16-bit storage. -O would drop names.
     command = {"glslc", "--target-env=vulkan1.1", "-fshader-stage=compute"};
-    if (extension == ".hlsl" && !entry.empty()) command.push_back("-fentry-point=" + entry);
+    if (extension == ".hlsl" && !spec.entry().empty()) {
+      command.push_back("-fentry-point=" + spec.entry());
+    }
   }
   for (const auto& [name, value] : source.defines) {
     command.push_back(fmt::format("-D{}={}", name, value));
@@ -55,7 +58,7 @@ bool IsKernelFile(const std::filesystem::path& path) {
   return std::ranges::count(extensions, ExtensionOf(path)) != 0;
 }
 
-absl::StatusOr<std::string> Compile(const Source& source, const std::string& entry) {
+absl::StatusOr<std::string> Compile(const Source& source, const v1::JobSpec& spec) {
   const std::string name = source.path.string();
   const std::string extension = ExtensionOf(source.path);
   RETURN_IF_ERROR(SizeOfFile(source.path).status());
@@ -69,7 +72,7 @@ absl::StatusOr<std::string> Compile(const Source& source, const std::string& ent
   if (extension == ".spv") return ReadFile(source.path, kMaxModuleBytes);
 
   ASSIGN_OR_RETURN(const SourceMirror mirror, SourceMirror::Make(source));
-  const std::vector<std::string> command = CompileCommand(mirror.source(), entry);
+  const std::vector<std::string> command = CompileCommand(mirror.source(), spec);
   absl::StatusOr<ProgramResult> result = RunToEnd(command);
   if (absl::IsNotFound(result.status())) {
     return BadInput("{} needs {}, which is not on PATH; install it, or give a .spv file", name,

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "wgtune/v1/job_spec.pb.h"
+
 namespace wgtune::cli {
 
 inline constexpr char kKernelExtensions[] = ".comp .glsl .hlsl .spv .spvasm .cl";
@@ -23,8 +25,9 @@ struct Source {
 
 bool IsKernelFile(const std::filesystem::path& path);
 
-// The SPIR-V module, from the user's own glslc, spirv-as or clspv. Only HLSL needs `entry` here.
-// A compile error is InvalidArgument with the compiler's words.
-absl::StatusOr<std::string> Compile(const Source& source, const std::string& entry);
+// The SPIR-V module, from the user's own glslc, spirv-as or clspv. The spec gives HLSL its entry
+// point, and tells OpenCL C of an offset. A compile error is InvalidArgument with the compiler's
+// words.
+absl::StatusOr<std::string> Compile(const Source& source, const v1::JobSpec& spec);
 
 }  // namespace wgtune::cli

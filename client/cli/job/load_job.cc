@@ -74,7 +74,7 @@ absl::StatusOr<LoadedJob> LoadKeys(const JobFile& job, const Sizes& sizes) {
                      Within("defines." + name, EvaluateExpression(text, sizes)));
     text = fmt::to_string(value);
   }
-  ASSIGN_OR_RETURN(loaded.module, Within("kernel", Compile(source, job.spec.entry())));
+  ASSIGN_OR_RETURN(loaded.module, Within("kernel", Compile(source, job.spec)));
   loaded.spec.set_module_sha256(Sha256(loaded.module));
   RETURN_IF_ERROR(AddInputs(job, loaded));
   return loaded;
