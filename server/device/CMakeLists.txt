@@ -1,0 +1,34 @@
+foreach(shader fill survey compare)
+  wgtune_shader(${shader}.inc shaders/${shader}.comp -O -mfmt=c)
+endforeach()
+
+wgtune_library(wgtune_device PCH vulkan
+  SOURCES
+    adapters.cc
+    compile_pool.cc
+    descriptors.cc
+    device_worker.cc
+    examiner.cc
+    features.cc
+    findings.cc
+    gpu.cc
+    gpu_lock.cc
+    image.cc
+    layout.cc
+    memory.cc
+    output.cc
+    program.cc
+    queue.cc
+    scalar_map.cc
+    session.cc
+    shared_pipelines.cc
+    variants.cc
+    vulkan_status.cc
+    word_kernels.cc
+    worker_main.cc
+    workspace.cc
+    compare.inc
+    fill.inc
+    survey.inc
+  LINK wgtune_pipeline wgtune_spirv wgtune_worker_api ${CMAKE_DL_LIBS})
+target_include_directories(wgtune_device SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

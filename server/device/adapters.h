@@ -1,0 +1,32 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <vector>
+#include <vulkan/vulkan_raii.hpp>
+
+#include "wgtune/v1/device.pb.h"
+
+namespace wgtune::device {
+
+// The Vulkan instance and its physical devices, of which the best is selected.
+class Adapters {
+ public:
+  // FailedPrecondition if there is no loader, no driver or no device of Vulkan 1.2 or later.
+  static absl::StatusOr<Adapters> Find();
+
+  const vk::raii::PhysicalDevice& selected() const { return selected_; }
+  const std::vector<v1::Device>& descriptions() const { return descriptions_; }
+  const v1::Device& selected_description() const { return descriptions_.front(); }
+
+ private:
+  Adapters() = default;
+
+  vk::raii::Context context_;
+  vk::raii::Instance instance_{nullptr};
+  vk::raii::PhysicalDevice selected_{nullptr};
+  // Best first.
+  std::vector<v1::Device> descriptions_;
+};
+
+}  // namespace wgtune::device

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "server/device/gpu.h"
+#include "server/device/queue.h"
+#include "server/device/word_kernels.h"
+
+namespace wgtune::device {
+
+// An open device with all that sessions on it share.
+struct Engine {
+  Engine(const vk::raii::PhysicalDevice& adapter, bool robust, GpuLock& lock)
+      : gpu(adapter, robust), kernels(gpu), queue(gpu, lock) {}
+
+  Gpu gpu;
+  WordKernels kernels;
+  Queue queue;
+};
+
+}  // namespace wgtune::device

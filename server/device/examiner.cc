@@ -1,0 +1,198 @@
+#include "server/device/examiner.h"
+
+#include <numeric>
+
+#include "kernel/status/errors.h"
+
+namespace wgtune::device {
+namespace {
+
+absl::Status Overrun(const Memory& memory, const char* verb) {
+  return BadInput(
+      "args.{0}: the kernel {1} past the end of `{0}` ({2} bytes); raise its count, or check the "
+      "range and `guarded`",
+      memory.spec().name(), verb, memory.spec().bytes());
+}
+
+}  // namespace
+
+Examiner::Examiner(Engine& engine, Workspace& workspace) : engine_(engine), workspace_(workspace) {
+  for (Memory& memory : workspace.memories()) {
+    if (memory.written()) outputs_.emplace_back(engine, memory);
+  }
+}
+
+void Examiner::Run(Batch& batch, const Runnable& runnable, bool checked,
+                   std::optional<Dims> slice) {
+  if (primed_.insert(runnable.variant.id()).second) workspace_.Prime(batch, runnable);
+  for (Output& output : outputs_) output.Reset(batch, checked);
+  workspace_.Launch(batch, runnable, slice);
+}
+
+void Examiner::Judge(Batch& batch, uint32_t first_slot) const {
+  for (const Output& output : outputs_) output.Judge(batch, first_slot++);
+}
+
+std::string Examiner::Verdict(std::span<const Findings> findings) const {
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    const Memory& memory = outputs_[i].memory();
+    if (findings[i].guard_words != 0) {
+      return fmt::format("writes past the end of `{}`", memory.spec().name());
+    }
+    if (findings[i].mismatches != 0) {
+      return DescribeMismatch(findings[i], memory.spec().name(), memory.spec().bytes(),
+                              memory.types());
+    }
+  }
+  return "";
+}
+
+std::string Examiner::Check(Batch& batch, const Runnable& runnable) {
+  engine_.kernels.ClearFindings(batch, outputs_.size());
+  Run(batch, runnable, true);
+  Judge(batch, 0);
+  return Verdict(engine_.kernels.ReadFindings(batch, outputs_.size()));
+}
+
+absl::Status Examiner::CheckProvesSomething(std::span<const Findings> survey) const {
+  constexpr char kAdvice[] =
+      "so no candidate can be checked; look at the push constants, uniform values and fills, "
+      "which the kernel may need set";
+  uint64_t written = 0;
+  uint64_t nonzero = 0;
+  bool expected = false;
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    const Memory& memory = outputs_[i].memory();
+    if (survey[i].guard_words != 0) return Overrun(memory, "writes");
+    if (!memory.spec().expect_sha256().empty()) {
+      expected = true;
+    } else if (survey[i].written != 0 && survey[i].numbers == 0) {
+      return BadInput("the baseline wrote only NaN or infinity to `{}`, {}", memory.spec().name(),
+                      kAdvice);
+    }
+    written += survey[i].written;
+    nonzero += survey[i].nonzero;
+  }
+  if (expected) return absl::OkStatus();
+  if (written == 0) return BadInput("the baseline wrote nothing, {}", kAdvice);
+  // Zeros from random inputs hide any mix-up between invocations.
+  const bool has_inputs = outputs_.size() < workspace_.memories().size();
+  if (nonzero == 0 && written > 1 && has_inputs &&
+      !workspace_.workload().kernel().size_dependence().empty()) {
+    return BadInput("the baseline wrote only zeros, {}", kAdvice);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Examiner::ExplainDisagreement(Batch& batch, const Runnable& baseline) {
+  for (Memory& memory : workspace_.memories()) memory.FillGuard(batch, 0);
+  const auto disagrees = [](const std::string& verdict) {
+    return BadInput(
+        "the baseline disagrees with itself: {}. Its result depends on timing; if that is only "
+        "rounding, raise `tolerance`, and if the buffer is no result, give it access = \"scratch\"",
+        verdict);
+  };
+  for (Memory& memory : workspace_.memories()) {
+    memory.FillGuard(batch, 1);
+    const bool guard_matters = !Check(batch, baseline).empty();
+    memory.FillGuard(batch, 0);
+    if (!guard_matters) continue;
+    // A race would also show without the changed guard band, if not every time.
+    for (int run = 0; run < 3; ++run) {
+      if (const std::string verdict = Check(batch, baseline); !verdict.empty()) {
+        return disagrees(verdict);
+      }
+    }
+    return Overrun(memory, "reads");
+  }
+  return disagrees("one run in several gives another output");
+}
+
+absl::StatusOr<worker::ReferenceReply> Examiner::MakeReference(const Runnable& baseline,
+                                                               const Uploads& uploads) {
+  const uint32_t slots = outputs_.size();
+  if (std::ranges::none_of(outputs_, &Output::compared)) {
+    return BadInput("the kernel writes nothing to any output, so no candidate can be checked");
+  }
+  if (slots > WordKernels::kSlots) return BadInput("the kernel has too many outputs");
+
+  Batch batch(engine_.queue);
+  for (Output& output : outputs_) output.KeepInitial(batch);
+  engine_.kernels.ClearFindings(batch, slots);
+  Run(batch, baseline, true);
+  for (uint32_t i = 0; i < slots; ++i) outputs_[i].Adopt(batch, i);
+  const std::vector<Findings> survey = engine_.kernels.ReadFindings(batch, slots);
+  RETURN_IF_ERROR(CheckProvesSomething(survey));
+  for (uint32_t i = 0; i < slots; ++i) {
+    outputs_[i].SetTolerance(workspace_.workload().tolerance(), survey[i]);
+  }
+
+  // A second run, with other guard bands, shows both a race and a read past a buffer.
+  for (Memory& memory : workspace_.memories()) memory.FillGuard(batch, 1);
+  if (!Check(batch, baseline).empty()) return ExplainDisagreement(batch, baseline);
+
+  worker::ReferenceReply reply;
+  bool replaced = false;
+  for (Output& output : outputs_) {
+    const std::string& expected = output.memory().spec().expect_sha256();
+    if (expected.empty() || !output.compared()) continue;
+    output.ReplaceReference(batch, uploads.at(expected));
+    replaced = true;
+  }
+  if (replaced) reply.set_mismatch(Check(batch, baseline));
+  reply.mutable_samples_us()->Assign(batch.times_us().begin(), batch.times_us().end());
+  return reply;
+}
+
+absl::StatusOr<worker::MeasureReply> Examiner::Measure(const worker::MeasureRequest& request,
+                                                       std::span<const Runnable* const> runnables) {
+  worker::MeasureReply reply;
+  for (int i = 0; i < request.trials_size(); ++i) reply.add_results();
+  const uint32_t slots_per_check = outputs_.size();
+  Batch batch(engine_.queue);
+
+  // The trials whose findings are on the device, in the order of their slots.
+  std::vector<int> judged;
+  const auto collect = [&] {
+    const std::vector<Findings> findings =
+        engine_.kernels.ReadFindings(batch, judged.size() * slots_per_check);
+    for (size_t i = 0; i < judged.size(); ++i) {
+      reply.mutable_results(judged[i])->set_mismatch(
+          Verdict(std::span(findings).subspan(i * slots_per_check)));
+    }
+    judged.clear();
+  };
+  const uint32_t checks = std::ranges::count_if(request.trials(), &worker::Trial::check);
+  const uint32_t checks_at_once = std::min(checks, WordKernels::kSlots / slots_per_check);
+
+  std::vector<int> order(request.trials_size());
+  std::iota(order.begin(), order.end(), 0);
+  std::vector<int> ran;
+  for (uint32_t round = 0; round < request.rounds(); ++round) {
+    // What ran before leaves its mark on caches and clocks, so no trial may keep its neighbours.
+    std::ranges::shuffle(order, shuffler_);
+    for (const int index : order) {
+      const worker::Trial& trial = request.trials(index);
+      const bool checked = trial.check() && round == 0;
+      Run(batch, *runnables[index], checked,
+          trial.slice().empty() ? std::nullopt : std::optional(ToDims(trial.slice())));
+      ran.push_back(index);
+      if (!checked) continue;
+      if (judged.size() == checks_at_once) collect();
+      if (judged.empty()) engine_.kernels.ClearFindings(batch, checks_at_once * slots_per_check);
+      Judge(batch, judged.size() * slots_per_check);
+      judged.push_back(index);
+    }
+  }
+  if (judged.empty()) {
+    batch.Flush();
+  } else {
+    collect();
+  }
+  for (size_t i = 0; i < ran.size(); ++i) {
+    reply.mutable_results(ran[i])->add_samples_us(batch.times_us()[i]);
+  }
+  return reply;
+}
+
+}  // namespace wgtune::device

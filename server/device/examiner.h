@@ -1,0 +1,52 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <deque>
+#include <random>
+#include <set>
+#include <span>
+
+#include "server/device/output.h"
+#include "server/device/workspace.h"
+#include "wgtune/worker/worker.pb.h"
+
+namespace wgtune::device {
+
+// Times variants on a workspace, and checks their output against the baseline's.
+class Examiner {
+ public:
+  // `engine` and `workspace` must outlive it.
+  Examiner(Engine& engine, Workspace& workspace);
+
+  // Call first. InvalidArgument if the baseline leaves its buffers, or if comparing with its output
+  // would prove nothing.
+  absl::StatusOr<worker::ReferenceReply> MakeReference(const Runnable& baseline,
+                                                       const Uploads& uploads);
+
+  // `runnables` has one entry for each trial of the request.
+  absl::StatusOr<worker::MeasureReply> Measure(const worker::MeasureRequest& request,
+                                               std::span<const Runnable* const> runnables);
+
+ private:
+  void Run(Batch& batch, const Runnable& runnable, bool checked,
+           std::optional<Dims> slice = std::nullopt);
+  // A check takes one slot for each output, from `first_slot` on.
+  void Judge(Batch& batch, uint32_t first_slot) const;
+  // How a check failed; empty if it passed.
+  std::string Verdict(std::span<const Findings> findings) const;
+  // Runs and checks one variant at once, and returns the verdict.
+  std::string Check(Batch& batch, const Runnable& runnable);
+
+  absl::Status CheckProvesSomething(std::span<const Findings> survey) const;
+  // Why the baseline's second run, with other guard bands, differed from its first.
+  absl::Status ExplainDisagreement(Batch& batch, const Runnable& baseline);
+
+  Engine& engine_;
+  Workspace& workspace_;
+  std::deque<Output> outputs_;
+  std::set<uint32_t> primed_;
+  std::minstd_rand shuffler_;
+};
+
+}  // namespace wgtune::device

@@ -1,0 +1,40 @@
+#include "server/device/gpu_lock.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <system_error>
+
+namespace wgtune::device {
+
+GpuLock::GpuLock(const std::string& device_uuid) {
+  const std::string path = "/run/lock/wgtune-" + device_uuid + ".lock";
+  constexpr int kFlags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
+  // In a sticky folder, O_CREAT on another user's file is refused even though opening it is not.
+  file_ = open(path.c_str(), kFlags | O_CREAT | O_EXCL, 0444);
+  if (file_ >= 0) {
+    fchmod(file_, 0444);
+  } else if (errno == EEXIST) {
+    file_ = open(path.c_str(), kFlags);
+  }
+  if (file_ < 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot open the GPU's lock " + path);
+  }
+}
+
+GpuLock::~GpuLock() { close(file_); }
+
+void GpuLock::lock() {
+  threads_.lock();
+  while (flock(file_, LOCK_EX) != 0 && errno == EINTR) {
+  }
+}
+
+void GpuLock::unlock() {
+  flock(file_, LOCK_UN);
+  threads_.unlock();
+}
+
+}  // namespace wgtune::device

@@ -1,0 +1,97 @@
+#include "server/device/program.h"
+
+#include <cstring>
+
+#include "kernel/pipeline/pipeline.h"
+#include "server/device/vulkan_status.h"
+#include "server/spirv/specialize.h"
+
+namespace wgtune::device {
+
+Pipelines::Pipelines(std::shared_ptr<const Program> program, vk::raii::PipelineCache cache)
+    : program_(std::move(program)), cache_(std::move(cache)) {}
+
+Pipelines::~Pipelines() { alive_ -= pipelines_.size(); }
+
+void Pipelines::Add(vk::raii::Pipeline pipeline) {
+  pipelines_.push_back(std::move(pipeline));
+  ++built_;
+  ++alive_;
+}
+
+std::string Pipelines::Blob() const {
+  const std::vector<uint8_t> data = cache_.getData();
+  return {data.begin(), data.end()};
+}
+
+Program::Program(const Gpu& gpu, v1::Kernel kernel, v1::Options options, v1::Layout layout)
+    : gpu_(gpu),
+      kernel_(std::move(kernel)),
+      options_(std::move(options)),
+      layout_(gpu, std::move(layout)) {}
+
+absl::StatusOr<std::shared_ptr<const Program>> Program::Make(const Gpu& gpu,
+                                                             const v1::Kernel& kernel,
+                                                             const Modules& modules,
+                                                             const v1::Options& options,
+                                                             const v1::Layout& layout) {
+  RETURN_IF_ERROR(gpu.features().CheckSupports(kernel));
+  if (options.protected_access() &&
+      !gpu.features().HasExtension(VK_EXT_PIPELINE_PROTECTED_ACCESS_EXTENSION_NAME)) {
+    return absl::FailedPreconditionError(
+        "options.protected_access: this device lacks VK_EXT_pipeline_protected_access");
+  }
+  RETURN_IF_ERROR(CheckLayout(gpu, layout, kernel));
+  std::shared_ptr<Program> program(new Program(gpu, kernel, options, layout));
+  for (const auto& [sha256, code] : modules) {
+    std::vector<uint32_t> words(code.size() / 4);
+    std::memcpy(words.data(), code.data(), words.size() * 4);
+    program->modules_.emplace(sha256, Module{code, gpu.device().createShaderModule({{}, words})});
+  }
+  return program;
+}
+
+v1::Recipe Program::RecipeFor(const v1::Launch& launch, const v1::Region& region) const {
+  return RecipeOf(launch, region, kernel_.entry(), options_, layout_.description());
+}
+
+std::string Program::KeyOf(const v1::Launch& launch) const {
+  std::string key;
+  for (const v1::Region& region : launch.regions()) RecipeFor(launch, region).AppendToString(&key);
+  return key;
+}
+
+absl::Status Program::CheckSharedMemory(const Module& module, const v1::Recipe& recipe) const {
+  uint64_t bytes = kernel_.shared_bytes();
+  if (kernel_.specialized_arrays()) {
+    ASSIGN_OR_RETURN(bytes, spirv::SharedBytesWhenSpecialized(module.code, recipe));
+  }
+  const uint32_t limit = gpu_.limits().maxComputeSharedMemorySize;
+  if (bytes <= limit) return absl::OkStatus();
+  return BadInput("needs {} bytes of shared memory, and the device has {}", bytes, limit);
+}
+
+absl::StatusOr<std::shared_ptr<const Pipelines>> Program::Build(const v1::Launch& launch,
+                                                                const std::string& blob) const {
+  const auto module = modules_.find(launch.module_sha256());
+  if (module == modules_.end()) return absl::InternalError("the launch's module was not sent");
+  const vk::raii::Device& device = gpu_.device();
+  std::shared_ptr<Pipelines> pipelines(new Pipelines(
+      shared_from_this(), device.createPipelineCache({{}, blob.size(), blob.data()})));
+  const PipelineContext context = {.device = *device,
+                                   .create = device.getDispatcher()->vkCreateComputePipelines,
+                                   .module = *module->second.handle,
+                                   .layout = *layout_,
+                                   .cache = *pipelines->cache_};
+  for (const v1::Region& region : launch.regions()) {
+    const v1::Recipe recipe = RecipeFor(launch, region);
+    RETURN_IF_ERROR(CheckSharedMemory(module->second, recipe));
+    VkPipeline pipeline = VK_NULL_HANDLE;
+    RETURN_IF_ERROR(StatusOf(static_cast<vk::Result>(CreatePipeline(recipe, context, &pipeline)),
+                             "vkCreateComputePipelines"));
+    pipelines->Add({device, pipeline});
+  }
+  return pipelines;
+}
+
+}  // namespace wgtune::device

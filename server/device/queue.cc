@@ -1,0 +1,118 @@
+#include "server/device/queue.h"
+
+#include <cstring>
+
+#include "server/device/timestamps.h"
+
+namespace wgtune::device {
+namespace {
+
+constexpr uint32_t kTimestampCount = 2048;
+constexpr uint64_t kStagingBytes = 4 << 20;
+
+}  // namespace
+
+Queue::Queue(const Gpu& gpu, GpuLock& lock)
+    : gpu_(gpu),
+      lock_(lock),
+      queue_(gpu.device(), gpu.queue_family(), 0),
+      pool_(gpu.device(), {{}, gpu.queue_family()}),
+      commands_(std::move(
+          gpu.device().allocateCommandBuffers({*pool_, vk::CommandBufferLevel::ePrimary, 1})[0])),
+      fence_(gpu.device(), vk::FenceCreateInfo()),
+      timestamps_(gpu.device(), {{}, vk::QueryType::eTimestamp, kTimestampCount}),
+      staging_(gpu, kStagingBytes, {}, Gpu::Place::kHost) {
+  timestamps_.reset(0, kTimestampCount);
+}
+
+Batch::Batch(Queue& queue) : queue_(queue), turn_(queue.lock_) { Begin(); }
+
+void Batch::Begin() {
+  queue_.pool_.reset();
+  commands().begin({vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
+  staged_ = 0;
+  timestamps_ = 0;
+  Barrier();
+}
+
+void Batch::Barrier() {
+  using Access = vk::AccessFlagBits;
+  using Stage = vk::PipelineStageFlagBits;
+  constexpr vk::PipelineStageFlags kStages = Stage::eComputeShader | Stage::eTransfer;
+  constexpr vk::AccessFlags kWrites = Access::eShaderWrite | Access::eTransferWrite;
+  commands().pipelineBarrier(
+      kStages, kStages, {},
+      vk::MemoryBarrier(
+          kWrites, kWrites | Access::eShaderRead | Access::eUniformRead | Access::eTransferRead),
+      nullptr, nullptr);
+}
+
+void Batch::Write(const Buffer& buffer, uint64_t offset, std::string_view bytes) {
+  while (!bytes.empty()) {
+    if (staged_ == kStagingBytes) Flush();
+    const uint64_t size = std::min<uint64_t>(bytes.size(), kStagingBytes - staged_);
+    std::memcpy(queue_.staging_.mapped() + staged_, bytes.data(), size);
+    commands().copyBuffer(*queue_.staging_, *buffer, vk::BufferCopy(staged_, offset, size));
+    staged_ += size;
+    offset += size;
+    bytes.remove_prefix(size);
+  }
+}
+
+std::string Batch::Read(const Buffer& buffer, uint64_t offset, uint64_t size) {
+  std::string bytes;
+  while (bytes.size() < size) {
+    const uint64_t part = std::min(size - bytes.size(), kStagingBytes);
+    Barrier();
+    commands().copyBuffer(*buffer, *queue_.staging_,
+                          vk::BufferCopy(offset + bytes.size(), 0, part));
+    commands().pipelineBarrier(
+        vk::PipelineStageFlagBits::eTransfer, vk::PipelineStageFlagBits::eHost, {},
+        vk::MemoryBarrier(vk::AccessFlagBits::eTransferWrite, vk::AccessFlagBits::eHostRead),
+        nullptr, nullptr);
+    Flush();
+    bytes.append(queue_.staging_.mapped(), part);
+  }
+  return bytes;
+}
+
+void Batch::Time(const std::function<void()>& bind, const std::function<void()>& work) {
+  if (timestamps_ == kTimestampCount) Flush();
+  const auto stamp = [&] {
+    commands().writeTimestamp(vk::PipelineStageFlagBits::eBottomOfPipe, *queue_.timestamps_,
+                              timestamps_++);
+  };
+  bind();
+  Barrier();
+  stamp();
+  work();
+  stamp();
+}
+
+void Batch::Flush() {
+  const Gpu& gpu = queue_.gpu_;
+  commands().end();
+  queue_.queue_.submit(vk::SubmitInfo().setCommandBuffers(*commands()), *queue_.fence_);
+  // The daemon ends a worker whose kernel hangs.
+  while (gpu.device().waitForFences(*queue_.fence_, true, UINT64_MAX) == vk::Result::eTimeout) {
+  }
+  gpu.device().resetFences(*queue_.fence_);
+  if (timestamps_ != 0) {
+    const std::vector<uint64_t> ticks =
+        queue_.timestamps_
+            .getResults<uint64_t>(0, timestamps_, timestamps_ * sizeof(uint64_t), sizeof(uint64_t),
+                                  vk::QueryResultFlagBits::e64 | vk::QueryResultFlagBits::eWait)
+            .second;
+    queue_.timestamps_.reset(0, timestamps_);
+    const double period_ns = gpu.limits().timestampPeriod;
+    for (uint32_t i = 0; i < timestamps_; i += 2) {
+      // Work that ends within one tick counts as one, so that times can be divided.
+      times_us_.push_back(static_cast<float>(
+          std::max(ElapsedMicroseconds(ticks[i], ticks[i + 1], gpu.timestamp_bits(), period_ns),
+                   period_ns / 1000)));
+    }
+  }
+  Begin();
+}
+
+}  // namespace wgtune::device

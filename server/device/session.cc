@@ -1,0 +1,132 @@
+#include "server/device/session.h"
+
+#include "kernel/status/errors.h"
+
+namespace wgtune::device {
+
+Session::Session(Engine& engine, CompilePool& pool, std::shared_ptr<const Program> program,
+                 worker::Workload workload)
+    : engine_(engine),
+      program_(std::move(program)),
+      workload_(std::move(workload)),
+      variants_(program_, pool,
+                engine.gpu.adapter().getProperties().deviceType == vk::PhysicalDeviceType::eCpu) {}
+
+absl::StatusOr<std::unique_ptr<Session>> Session::Open(Engine& engine, CompilePool& pool,
+                                                       const worker::OpenRequest& request) {
+  const worker::Workload& workload = request.workload();
+  if (workload.options().protected_access()) {
+    return BadInput("options.protected_access: protected memory cannot be read back or timed");
+  }
+  ASSIGN_OR_RETURN(
+      std::shared_ptr<const Program> program,
+      Program::Make(engine.gpu, workload.kernel(), request.modules(), workload.options(),
+                    ReflectedLayout(workload.kernel(), workload.bindings())));
+  RETURN_IF_ERROR(Workspace::CheckSupported(engine.gpu, workload));
+  std::unique_ptr<Session> session(new Session(engine, pool, std::move(program), workload));
+  for (const worker::Variant& variant : request.variants()) session->variants_.Add(variant);
+  return session;
+}
+
+absl::Status Session::Supply(const worker::SupplyRequest& request) {
+  std::string& content = uploads_[request.sha256()];
+  if (request.offset() != content.size()) return absl::InternalError("an upload came out of order");
+  content += request.data();
+  return absl::OkStatus();
+}
+
+absl::Status Session::Load() {
+  if (workspace_) return absl::OkStatus();
+  for (const worker::Memory& memory : workload_.memories()) {
+    const std::string& contents = memory.contents().sha256();
+    const std::string& expected = memory.expect_sha256();
+    if (!contents.empty() &&
+        (!uploads_.contains(contents) || uploads_[contents].size() > memory.bytes())) {
+      return BadInput("args.{}.fill: the data is missing, or longer than {} bytes", memory.name(),
+                      memory.bytes());
+    }
+    if (uploads_.contains(expected) && uploads_[expected].size() != memory.bytes()) {
+      return BadInput("args.{}.expect: the data is not {} bytes long", memory.name(),
+                      memory.bytes());
+    }
+  }
+  workspace_.emplace(engine_, program_->layout(), workload_, uploads_);
+  return absl::OkStatus();
+}
+
+worker::CompileReply Session::Compile(const worker::CompileRequest& request) {
+  for (const worker::Variant& variant : request.add()) variants_.Add(variant);
+  for (const uint32_t id : request.drop()) variants_.Drop(id);
+  return variants_.Report(request.wait());
+}
+
+absl::StatusOr<worker::ReferenceReply> Session::MakeReference(uint32_t id) {
+  // The memories are made while the baseline compiles.
+  RETURN_IF_ERROR(Load());
+  examiner_.emplace(engine_, *workspace_);
+  ASSIGN_OR_RETURN(const Runnable* baseline, Within("baseline", variants_.Await(id)));
+  return examiner_->MakeReference(*baseline, std::exchange(uploads_, {}));
+}
+
+absl::StatusOr<worker::MeasureReply> Session::Measure(const worker::MeasureRequest& request) {
+  if (!examiner_) return absl::InternalError("there is no reference yet");
+  std::vector<const Runnable*> runnables;
+  for (const worker::Trial& trial : request.trials()) {
+    ASSIGN_OR_RETURN(runnables.emplace_back(), variants_.Await(trial.id()));
+  }
+  return examiner_->Measure(request, runnables);
+}
+
+absl::StatusOr<worker::Blob> Session::GetBlob(uint32_t id) {
+  ASSIGN_OR_RETURN(const Runnable* runnable, variants_.Await(id));
+  worker::Blob blob;
+  blob.set_data(runnable->pipelines->Blob());
+  *blob.mutable_layout() = program_->layout().description();
+  return blob;
+}
+
+absl::StatusOr<Memory*> Session::MemoryHolding(uint32_t index, uint64_t offset, uint64_t size) {
+  Memory& memory = workspace_->memories().at(index);
+  const uint64_t bytes = memory.spec().bytes();
+  if (offset <= bytes && size <= bytes - offset) return &memory;
+  return BadInput("`{}` has {} bytes, so it has no {} bytes at offset {}", memory.spec().name(),
+                  bytes, size, offset);
+}
+
+absl::StatusOr<worker::RunReply> Session::Run(const worker::RunRequest& request,
+                                              SharedPipelines& shared) {
+  RETURN_IF_ERROR(Load());
+  uploads_.clear();
+  Runnable runnable{request.variant(), nullptr};
+  if (request.has_variant()) {
+    ASSIGN_OR_RETURN(runnable.pipelines,
+                     shared.Get(*program_, request.variant().launch(), request.blob()));
+  }
+  for (const v1::Patch& patch : request.push()) workspace_->Push(patch);
+
+  Batch batch(engine_.queue);
+  for (const worker::RunRequest::Write& write : request.writes()) {
+    ASSIGN_OR_RETURN(Memory * memory,
+                     MemoryHolding(write.memory(), write.offset(), write.data().size()));
+    batch.Write(memory->buffer(), write.offset(), write.data());
+    batch.Barrier();
+    memory->Publish(batch);
+  }
+  if (request.has_variant()) {
+    workspace_->Launch(batch, runnable);
+    for (const Memory& memory : workspace_->memories()) {
+      if (memory.written()) memory.Collect(batch);
+    }
+  }
+  worker::RunReply reply;
+  if (const worker::RunRequest::Read& read = request.read(); read.size() != 0) {
+    ASSIGN_OR_RETURN(Memory * memory, MemoryHolding(read.memory(), read.offset(), read.size()));
+    reply.set_data(batch.Read(memory->buffer(), read.offset(), read.size()));
+  } else {
+    batch.Flush();
+  }
+  if (request.has_variant()) reply.set_time_us(batch.times_us().front());
+  return reply;
+}
+
+}  // namespace wgtune::device
