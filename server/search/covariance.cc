@@ -1,13 +1,20 @@
 #include "server/search/covariance.h"
 
 #include <Eigen/Cholesky>
+#include <algorithm>
 #include <cmath>
 
 namespace wgtune::search {
 namespace {
 
 constexpr int kFitSteps = 8;
-constexpr float kPriorDeviation = 1;
+// The medians of log-normal priors of deviation 1. The weight is shared among the parameters.
+constexpr float kPriorWeight = 0.6f;
+constexpr float kPriorNoise = 0.01f;
+// Keeps the covariance matrix positive definite in single precision.
+constexpr float kLeastNoise = 1e-3f;
+// Greater distances would only breed subnormal numbers, which are slow.
+constexpr float kUnrelated = 16;
 
 auto Unlikeness(const Eigen::Ref<const Eigen::ArrayXXf>& rows, Eigen::Index feature, float value) {
   return (rows.col(feature) - value).abs().min(1.0f);
@@ -15,16 +22,16 @@ auto Unlikeness(const Eigen::Ref<const Eigen::ArrayXXf>& rows, Eigen::Index feat
 
 }  // namespace
 
-Covariance::Covariance(Eigen::Index features) : prior_(features + 1) {
-  prior_.setConstant(std::log(2.0f / (features + 1)));
-  prior_[features] = std::log(0.01f);
+Covariance::Covariance(Eigen::Index features, size_t parameters) : prior_(features + 1) {
+  prior_.setConstant(std::log(kPriorWeight / std::max<size_t>(parameters, 1)));
+  prior_[features] = std::log(kPriorNoise);
   logs_ = prior_;
 }
 
-float Covariance::noise() const { return 1e-3f + std::exp(logs_[logs_.size() - 1]); }
+float Covariance::noise() const { return kLeastNoise + std::exp(logs_[logs_.size() - 1]); }
 
-Eigen::ArrayXXf Covariance::Distances(const Eigen::Ref<const Eigen::ArrayXXf>& a,
-                                      const Eigen::Ref<const Eigen::ArrayXXf>& b) const {
+Eigen::MatrixXf Covariance::Between(const Eigen::Ref<const Eigen::ArrayXXf>& a,
+                                    const Eigen::Ref<const Eigen::ArrayXXf>& b) const {
   const Eigen::ArrayXf weights = logs_.exp();
   Eigen::ArrayXXf distances = Eigen::ArrayXXf::Zero(a.rows(), b.rows());
   for (Eigen::Index j = 0; j < b.rows(); ++j) {
@@ -32,12 +39,7 @@ Eigen::ArrayXXf Covariance::Distances(const Eigen::Ref<const Eigen::ArrayXXf>& a
       distances.col(j) += weights[f] * Unlikeness(a, f, b(j, f));
     }
   }
-  return distances;
-}
-
-Eigen::MatrixXf Covariance::Between(const Eigen::Ref<const Eigen::ArrayXXf>& a,
-                                    const Eigen::Ref<const Eigen::ArrayXXf>& b) const {
-  return (-Distances(a, b)).exp();
+  return (-distances.min(kUnrelated)).exp();
 }
 
 Eigen::ArrayXf Covariance::Gradient(const Eigen::ArrayXXf& rows,
@@ -47,6 +49,7 @@ Eigen::ArrayXf Covariance::Gradient(const Eigen::ArrayXXf& rows,
   const Eigen::MatrixXf k = Between(rows, rows);
   const Eigen::MatrixXf inverse = (k + noise() * identity).llt().solve(identity);
   const Eigen::VectorXf alpha = inverse * scores;
+  // The most likely scale of the scores has a closed form, so it needs no steps of its own.
   const float variance = std::max(alpha.dot(scores) / n, 1e-9f);
   const Eigen::MatrixXf slope = (alpha * alpha.transpose() / variance - inverse) / 2;
   const Eigen::ArrayXXf by_distance = -slope.array() * k.array();
@@ -57,7 +60,7 @@ Eigen::ArrayXf Covariance::Gradient(const Eigen::ArrayXXf& rows,
     }
   }
   gradient[rows.cols()] = slope.trace();
-  return gradient * logs_.exp() - (logs_ - prior_) / (kPriorDeviation * kPriorDeviation);
+  return gradient * logs_.exp() - (logs_ - prior_);
 }
 
 void Covariance::Fit(const Eigen::ArrayXXf& rows, const Eigen::VectorXf& scores) {

@@ -5,10 +5,11 @@
 namespace wgtune::search {
 
 // How alike the scores of two points are, given their features: the kernel of a Gaussian process
-// of unit variance, with a learned weight for each feature.
+// of unit variance, exp(-weighted distance), with a learned weight for each feature.
 class Covariance {
  public:
-  explicit Covariance(Eigen::Index features);
+  // Starts from the belief that all features matter alike.
+  Covariance(Eigen::Index features, size_t parameters);
 
   // A row for each row of `a` and a column for each row of `b`; quickest if `a` is the longer.
   Eigen::MatrixXf Between(const Eigen::Ref<const Eigen::ArrayXXf>& a,
@@ -21,8 +22,7 @@ class Covariance {
   void Fit(const Eigen::ArrayXXf& rows, const Eigen::VectorXf& scores);
 
  private:
-  Eigen::ArrayXXf Distances(const Eigen::Ref<const Eigen::ArrayXXf>& a,
-                            const Eigen::Ref<const Eigen::ArrayXXf>& b) const;
+  // Of the log of marginal likelihood times prior, with respect to `logs_`.
   Eigen::ArrayXf Gradient(const Eigen::ArrayXXf& rows, const Eigen::VectorXf& scores) const;
 
   // Logarithms of the features' weights, then of the noise.

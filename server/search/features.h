@@ -8,23 +8,37 @@
 
 namespace wgtune::search {
 
-// Describes points by numbers in which alike points are close. A difference of 1 or more in a
-// feature means "as unlike as can be".
+// Whether a value is zero or a power of two: the sizes that hardware tends to favor.
+bool IsRound(double value);
+
+// Describes points by numbers in which alike points are close; a difference of 1 or more in a
+// feature is as unlike as can be. Each parameter is seen in several ways, since it is for the
+// measurements to say which of them matter.
 class Features {
  public:
   explicit Features(const Grid& grid);
 
-  Eigen::Index size() const { return std::ssize(columns_); }
+  Eigen::Index size() const { return size_; }
+  // How many parameters have more than one value.
+  size_t parameters() const { return parameters_; }
 
   // A row for each point and a column for each feature.
   Eigen::ArrayXXf Of(std::span<const Point> points) const;
 
  private:
-  struct Column {
+  // What a parameter adds to a feature, for each of its values.
+  struct Term {
+    Eigen::Index feature;
     size_t parameter;
-    std::vector<float> by_value;
+    Eigen::ArrayXf by_value;
   };
-  std::vector<Column> columns_;
+
+  void AddParameter(size_t parameter, const std::vector<double>& values);
+  void AddProduct(const Grid& grid, size_t first, size_t second);
+
+  std::vector<Term> terms_;
+  Eigen::Index size_ = 0;
+  size_t parameters_ = 0;
 };
 
 }  // namespace wgtune::search

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <vector>
 
 namespace wgtune::search {
@@ -15,6 +16,9 @@ struct Grid {
   std::vector<std::vector<double>> values;
   // Whether a combination is in the space. Takes from 50 ns to a few microseconds.
   std::function<bool(const Point&)> allowed;
+  // Optional: every allowed point, from a caller that has them listed and keeps the list alive.
+  // It saves hunting for them, which is slow if fewer than one combination in 10^5 is allowed.
+  std::span<const Point> listed;
 };
 
 }  // namespace wgtune::search

@@ -3,12 +3,20 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <utility>
 
 namespace wgtune::search {
 namespace {
 
 constexpr Eigen::Index kSpareTrials = 32;
+
+// The mean of max(z + a standard normal variable, 0).
+float MeanPositivePart(float z) {
+  constexpr float kRootHalf = std::numbers::sqrt2_v<float> / 2;
+  return z * std::erfc(-z * kRootHalf) / 2 +
+         std::exp(-z * z / 2) * kRootHalf * std::numbers::inv_sqrtpi_v<float>;
+}
 
 }  // namespace
 
@@ -80,9 +88,7 @@ Eigen::ArrayXf Posterior::ExpectedImprovement(Eigen::Index first) const {
   const Eigen::ArrayXf deviation =
       amplitude_ * variance_.segment(first, size).array().max(1e-6f).sqrt();
   const Eigen::ArrayXf z = (best_ - mean_.segment(first, size).array()) / deviation;
-  return deviation * z.unaryExpr([](float x) {
-    return x * 0.5f * std::erfc(-x * 0.70710678f) + 0.39894228f * std::exp(-x * x / 2);
-  });
+  return deviation * z.unaryExpr(&MeanPositivePart);
 }
 
 }  // namespace wgtune::search

@@ -19,7 +19,8 @@ class Posterior {
   void AddTrial(const Eigen::ArrayXXf& row);
   void AddCandidates(const Eigen::ArrayXXf& rows);
 
-  // Gives each trial's score; lower is better. A trial without one is taken to go as predicted.
+  // Gives each trial's score, lower being better and 0 average. A trial without one is taken to go
+  // as the trials before it predict.
   void SetScores(std::span<const std::optional<float>> scores);
 
   // How far below the best score the candidates from `first` on are expected to fall.

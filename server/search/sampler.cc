@@ -1,13 +1,23 @@
 #include "server/search/sampler.h"
 
+#include <algorithm>
 #include <bit>
-#include <utility>
 
 namespace wgtune::search {
 namespace {
 
-constexpr uint64_t kMaxNumbered = uint64_t{1} << 62;
+// The period of a grid with too many combinations to number.
+constexpr uint64_t kEndless = uint64_t{1} << 62;
 constexpr int64_t kNeighborsPerParameter = 32;
+constexpr size_t kMaxNeighbors = 64;
+
+uint64_t CountCombinations(const Grid& grid) {
+  uint64_t count = 1;
+  for (const auto& values : grid.values) {
+    count = count > kEndless / values.size() ? kEndless : count * values.size();
+  }
+  return count;
+}
 
 // A permutation of the integers below 2^bits, chosen by `key`: each step can be undone.
 uint64_t Permute(uint64_t index, int bits, uint64_t key) {
@@ -21,35 +31,37 @@ uint64_t Permute(uint64_t index, int bits, uint64_t key) {
 
 }  // namespace
 
-Sampler::Sampler(const Grid& grid, uint64_t seed) : grid_(grid), random_(seed), key_(random_()) {
-  for (const auto& values : grid.values) {
-    combinations_ =
-        combinations_ > kMaxNumbered / values.size() ? 0 : combinations_ * values.size();
-  }
-}
+Sampler::Sampler(const Grid& grid, uint64_t seed)
+    : grid_(grid),
+      random_(seed),
+      key_(random_()),
+      period_(grid.listed.empty() ? CountCombinations(grid) : grid.listed.size()) {}
 
-bool Sampler::Advance(Point& point) {
-  if (combinations_ == 0) {
+void Sampler::Advance(Point& point) {
+  uint64_t index = position_++ % period_;
+  if (period_ == kEndless) {
     for (size_t p = 0; p < point.size(); ++p) point[p] = Below(grid_.values[p].size());
-    return true;
+    return;
   }
-  if (position_ == combinations_) return false;
   // Permuting until the index is in range permutes the range itself.
-  uint64_t index = position_++;
   do {
-    index = Permute(index, std::bit_width(combinations_), key_);
-  } while (index >= combinations_);
+    index = Permute(index, std::bit_width(period_), key_);
+  } while (index >= period_);
+  if (!grid_.listed.empty()) {
+    point = grid_.listed[index];
+    return;
+  }
   for (size_t p = 0; p < point.size(); ++p) {
     point[p] = index % grid_.values[p].size();
     index /= grid_.values[p].size();
   }
-  return true;
 }
 
 std::vector<Point> Sampler::Scan(size_t count, size_t tries) {
   std::vector<Point> found;
   Point point(grid_.values.size());
-  for (; tries > 0 && found.size() < count && Advance(point); --tries) {
+  for (tries = std::min<uint64_t>(tries, period_); tries > 0 && found.size() < count; --tries) {
+    Advance(point);
     if (grid_.allowed(point)) found.push_back(point);
   }
   return found;
@@ -62,7 +74,10 @@ std::vector<Point> Sampler::Walk(Point start, size_t count, size_t tries) {
     next = start;
     for (uint32_t changes = 1 + Below(3); changes > 0; --changes) {
       const uint32_t p = Below(next.size());
-      next[p] = Below(grid_.values[p].size());
+      const size_t size = grid_.values[p].size();
+      // Short steps get past limits on products; jumps get past demands for multiples.
+      const size_t step = Below(2) == 0 ? 1 : size - 1;
+      next[p] = Below(2) == 0 ? (next[p] + step) % size : Below(size);
     }
     if (next == start || !grid_.allowed(next)) continue;
     start = next;
@@ -91,6 +106,10 @@ std::vector<Point> Sampler::Neighbors(const Point& center) {
       try_value(Below(size));
       try_value(Below(size));
     }
+  }
+  if (found.size() > kMaxNeighbors) {
+    std::ranges::shuffle(found, random_);
+    found.resize(kMaxNeighbors);
   }
   return found;
 }

@@ -9,9 +9,8 @@
 namespace wgtune::replay {
 
 Outcome Replay(const MeasuredSpace& space, const Schedule& schedule, uint64_t seed) {
-  search::ModelSearch search(
-      {space.values, [&](const search::Point& point) { return space.times.contains(point); }},
-      schedule.budget, seed);
+  const auto allowed = [&](const search::Point& point) { return space.times.contains(point); };
+  search::ModelSearch search({space.values, allowed, space.rows}, schedule.budget, seed);
   Outcome outcome;
   std::deque<search::Point> unanswered;
   for (bool more = true; more;) {
