@@ -18,6 +18,7 @@
 namespace wgtune::spirv {
 
 // Opcodes that are newer than the oldest SPIR-V headers that this builds with.
+inline constexpr uint32_t kOpTypeTensor = 4163;
 inline constexpr uint32_t kOpExtInstWithForwardRefs = 4433;
 inline constexpr uint32_t kOpCooperativeMatrixLoad = 4457;
 inline constexpr uint32_t kOpCooperativeMatrixStore = 4458;

@@ -59,6 +59,7 @@ absl::Status DescribeImage(const Module& module, const Instruction& type, v1::Re
   if (image.op != spv::OpTypeImage) {
     return BadInput("only buffers, images and samplers are supported, not {}",
                     type.op == spv::OpTypeAccelerationStructureKHR ? "acceleration structures"
+                    : type.op == kOpTypeTensor                     ? "tensors"
                                                                    : "this type of descriptor");
   }
   if (image[4] != 0) return BadInput("multisampled images are not supported");
@@ -211,8 +212,13 @@ class ResourceList {
   }
 
   absl::Status AddAddressedBuffers() {
+    // A buffer's holder has a lower number than the buffer, so it comes first in this order too.
+    std::map<std::pair<Object, uint32_t>, Object> by_slot;
     for (const auto& [object, buffer] : flow_.addressed()) {
-      if (!uses_.contains(object)) continue;
+      if (uses_.contains(object)) by_slot[{buffer.slot.object, buffer.offset}] = object;
+    }
+    for (const auto& [slot, object] : by_slot) {
+      const AddressedBuffer& buffer = flow_.addressed().at(object);
       RETURN_IF_ERROR(Within(fmt::format("the buffer whose address is at offset {}", buffer.offset),
                              AddAddressedBuffer(object, buffer)));
     }
