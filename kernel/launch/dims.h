@@ -11,6 +11,8 @@ namespace wgtune {
 // A workgroup size, a range or a group count: x, y, z.
 using Dims = std::array<uint32_t, 3>;
 
+inline constexpr std::array<char, 3> kAxisNames = {'x', 'y', 'z'};
+
 // From up to three numbers, such as a repeated proto field; missing axes are 1.
 template <typename Numbers>
 Dims ToDims(const Numbers& numbers) {

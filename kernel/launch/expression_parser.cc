@@ -179,6 +179,7 @@ class ExpressionParser {
     }
     if (word == "true" || word == "false") return AddNumber(position, word == "true");
     std::vector<std::string> known = names_.variables;
+    std::erase(known, "");
     for (const auto& [name, value] : names_.fixed) known.push_back(name);
     return Fail(position, fmt::format("unknown name `{}`", word),
                 known.empty() ? "add it to `sizes`" : NameHint(word, known));

@@ -10,8 +10,6 @@
 namespace wgtune {
 namespace {
 
-constexpr std::string_view kAxisNames = "xyz";
-
 bool IsGuarded(const v1::LaunchRule& rule, size_t axis) {
   return static_cast<int>(axis) < rule.guarded_size() && rule.guarded(axis);
 }
@@ -144,7 +142,10 @@ void AddConstants(const v1::Geometry& geometry, const LaunchRequest& request, co
   };
   uint32_t spanned = 1;
   for (int axis = 0; axis < 3; ++axis) {
-    if (const auto id = SizeIdOf(geometry, axis)) set(*id, local[axis]);
+    // A required size is set too: kernels that require different ones share these constants.
+    if (axis < geometry.size_ids_size() && geometry.size_ids(axis) >= 0) {
+      set(geometry.size_ids(axis), local[axis]);
+    }
     if (axis < geometry.global_offset_ids_size()) {
       set(geometry.global_offset_ids(axis), request.offset[axis]);
     }

@@ -53,6 +53,11 @@ class Plan {
   std::vector<v1::DispatchReply::Buffer> Buffers() const;
   absl::StatusOr<std::vector<v1::Patch>> PushPatches(
       const google::protobuf::Map<std::string, v1::Values>& push) const;
+
+ private:
+  struct Parts;
+
+  std::shared_ptr<const Parts> parts_;
 };
 
 }  // namespace wgtune::plan
