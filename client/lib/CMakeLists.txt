@@ -1,4 +1,4 @@
-# Programs that have their own copy of the generated Protobuf code, as the tests do, link this.
+# The library's code, for the shared library and for programs that must run without it.
 wgtune_library(wgtune_client PCH grpc
   SOURCES
     c_api.cc
@@ -10,19 +10,18 @@ wgtune_library(wgtune_client PCH grpc
     launcher.cc
     pipeline_builder.cc
     ready_launch.cc
-  LINK wgtune_api wgtune_digest wgtune_endpoint wgtune_launch wgtune_pipeline ${CMAKE_DL_LIBS}
+  LINK wgtune_api wgtune_digest wgtune_endpoint wgtune_launch wgtune_module_geometry
+       wgtune_pipeline ${CMAKE_DL_LIBS}
 )
 target_include_directories(wgtune_client PUBLIC include)
 
-set(empty ${CMAKE_CURRENT_BINARY_DIR}/shared.cc)
-file(CONFIGURE OUTPUT ${empty} CONTENT "")
-add_library(libwgtune SHARED ${empty})
+add_library(libwgtune SHARED private_descriptors.cc)
 target_link_libraries(libwgtune PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,wgtune_client>
                                 INTERFACE Vulkan::Headers)
 target_include_directories(libwgtune INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-# gRPC's threads and Protobuf's registry do not survive being unloaded.
+# gRPC's threads do not survive being unloaded.
 target_link_options(libwgtune PRIVATE LINKER:-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(libwgtune PROPERTIES
@@ -32,3 +31,5 @@ set_target_properties(libwgtune PROPERTIES
   SOVERSION ${PROJECT_VERSION_MAJOR}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+include(package/install.cmake)

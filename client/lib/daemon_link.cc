@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "kernel/digest/sha256.h"
 #include "kernel/endpoint/channel.h"
 #include "kernel/endpoint/paths.h"
 #include "kernel/status/grpc_status.h"
@@ -124,7 +125,7 @@ absl::Status DaemonLink::Follow(const std::filesystem::path& socket) {
   const auto stream = stub->WatchPins(&context, {});
   v1::PinChange change;
   for (bool first = true; stream->Read(&change); first = false) {
-    const std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
     if (first || change.module_sha256().empty()) {
       for (Epoch& epoch : epochs_) ++epoch;
     } else {
@@ -133,7 +134,10 @@ absl::Status DaemonLink::Follow(const std::filesystem::path& socket) {
     if (first) {
       stub_ = stub;
       starting_ = false;
+      lock.unlock();
       changed_.notify_all();
+      // OpenSSL's first digest takes milliseconds, which the first kernel need not wait for.
+      Sha256("");
     }
   }
   const absl::Status finished = FromGrpc(stream->Finish());

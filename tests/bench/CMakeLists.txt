@@ -1,1 +1,2 @@
 add_subdirectory(replay)
+add_subdirectory(library)
