@@ -1,0 +1,53 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+#include "server/tuning/feed.h"
+#include "server/tuning/slicer.h"
+
+namespace wgtune::tuning {
+
+// The rounds before the final race. Candidates are timed as soon as they are compiled, and those
+// that cannot beat the leader by a margin that matters are settled as early as the noise allows.
+class Heats {
+ public:
+  using Deadline = std::chrono::steady_clock::time_point;
+
+  // All must outlive it. The roster has its reference.
+  Heats(const plan::Plan& plan, Roster& roster, Feed& feed, Observer& observer);
+
+  // Runs until every candidate has been tried, the deadline has passed, or the job is cancelled.
+  // Returns whether all were tried.
+  absl::StatusOr<bool> Run(Deadline deadline);
+
+  // The fastest right candidate that has more than one sample; null if there is none.
+  Entry* Leader() const;
+  // The few contenders that deserve the final race, fastest first.
+  Entries Finalists() const;
+
+ private:
+  // One call or two of the bench. False if there is nothing to do until more is compiled.
+  absl::StatusOr<bool> Step(bool more_to_come);
+  absl::Status FirstRuns(Entries compiled);
+  // One more round for contenders that it could still separate. False if there are none.
+  absl::StatusOr<bool> Refine(bool idle);
+  // The same for an exhaustive job, where every contender gets as many samples as a finalist.
+  absl::StatusOr<bool> TimeAllAlike(bool more_to_come);
+
+  // Times entries beside the leader, and settles those that lose.
+  absl::Status TimeAndPrune(Entries entries, uint32_t rounds);
+  // `bar_us` is what the leader takes.
+  bool CannotWin(const Entry& entry, const Entry& leader, double bar_us) const;
+  void UpdateNoise();
+  double TypicalUs() const;
+
+  const plan::Plan& plan_;
+  Roster& roster_;
+  Feed& feed_;
+  Observer& observer_;
+  Slicer slicer_;
+  double noise_ = 0;
+};
+
+}  // namespace wgtune::tuning
