@@ -156,6 +156,10 @@ absl::StatusOr<v1::Geometry> GeometryOf(const Module& module, const Instruction&
   const Constants constants(module);
   v1::Geometry geometry;
   RETURN_IF_ERROR(ReadSize(module, constants, entry[1], geometry));
+  // Setting one axis must not move another that is computed from it.
+  for (int32_t& id : *geometry.mutable_size_ids()) {
+    if (std::ranges::count(geometry.size_input_ids(), int64_t{id}) != 0) id = -1;
+  }
   ReadClspvRange(module, constants, entry[1], geometry);
   return geometry;
 }

@@ -28,7 +28,8 @@ std::vector<std::string> CompileCommand(const Source& source, const v1::JobSpec&
     command = {"spirv-as", "--target-env", "vulkan1.1"};
   } else if (extension == ".cl") {
     // OpenCL C 2.0 is where a range need not be a multiple of the workgroup size.
-    command = {"clspv", "-cl-std=CL2.0", "-inline-entry-points", "-w"};
+    // Without the argument info, the module does not tell an int from a uint.
+    command = {"clspv", "-cl-std=CL2.0", "-inline-entry-points", "-cl-kernel-arg-info", "-w"};
     if (!spec.offset().empty()) command.emplace_back("-global-offset");
   } else {
     // Vulkan 1.1 is the first with subgroup operations and 16-bit storage. -O would drop names.

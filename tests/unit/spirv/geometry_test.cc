@@ -54,12 +54,12 @@ TEST(GeometryTest, TheBuiltInOverridesLocalSizeAndMayBeComputed) {
     %1 = OpConstant %uint 1  %32 = OpConstant %uint 32
     %waves = OpSpecConstant %uint 3
     %x = OpSpecConstantOp %uint IMul %waves %32
-    %size = OpSpecConstantComposite %uvec3 %x %1 %1
+    %size = OpSpecConstantComposite %uvec3 %x %waves %1
     %main = OpFunction %void None %fn  %start = OpLabel  OpReturn  OpFunctionEnd)"));
-  EXPECT_THAT(kernel.geometry().declared(), ElementsAre(96, 1, 1));
+  EXPECT_THAT(kernel.geometry().declared(), ElementsAre(96, 3, 1));
   EXPECT_THAT(kernel.geometry().size_ids(), ElementsAre(-1, -1, -1));
   EXPECT_THAT(kernel.geometry().size_input_ids(), ElementsAre(4));
-  EXPECT_THAT(kernel.resizable().geometry().declared(), ElementsAre(96, 1, 1));
+  EXPECT_THAT(kernel.resizable().geometry().declared(), ElementsAre(96, 3, 1));
   EXPECT_TRUE(kernel.resizable().geometry().size_input_ids().empty());
 }
 
