@@ -10,6 +10,8 @@ namespace {
 constexpr uint64_t kEndless = uint64_t{1} << 62;
 constexpr int64_t kNeighborsPerParameter = 32;
 constexpr size_t kMaxNeighbors = 64;
+constexpr size_t kRepairsPerMove = 4;
+constexpr size_t kMaxRepairs = 256;
 
 uint64_t CountCombinations(const Grid& grid) {
   uint64_t count = 1;
@@ -67,18 +69,20 @@ std::vector<Point> Sampler::Scan(size_t count, size_t tries) {
   return found;
 }
 
+void Sampler::Mutate(Point& point) {
+  const uint32_t p = Below(point.size());
+  const size_t size = grid_.values[p].size();
+  // Short steps get past limits on products; jumps get past demands for multiples.
+  const size_t step = Below(2) == 0 ? 1 : size - 1;
+  point[p] = Below(2) == 0 ? (point[p] + step) % size : Below(size);
+}
+
 std::vector<Point> Sampler::Walk(Point start, size_t count, size_t tries) {
   std::vector<Point> found;
   Point next;
   for (; tries > 0 && found.size() < count && !start.empty(); --tries) {
     next = start;
-    for (uint32_t changes = 1 + Below(3); changes > 0; --changes) {
-      const uint32_t p = Below(next.size());
-      const size_t size = grid_.values[p].size();
-      // Short steps get past limits on products; jumps get past demands for multiples.
-      const size_t step = Below(2) == 0 ? 1 : size - 1;
-      next[p] = Below(2) == 0 ? (next[p] + step) % size : Below(size);
-    }
+    for (uint32_t changes = 1 + Below(3); changes > 0; --changes) Mutate(next);
     if (next == start || !grid_.allowed(next)) continue;
     start = next;
     found.push_back(next);
@@ -88,13 +92,14 @@ std::vector<Point> Sampler::Walk(Point start, size_t count, size_t tries) {
 
 std::vector<Point> Sampler::Neighbors(const Point& center) {
   std::vector<Point> found;
+  std::vector<Point> blocked;
   for (size_t p = 0; p < center.size(); ++p) {
     const int64_t size = std::ssize(grid_.values[p]);
     Point point = center;
     const auto try_value = [&](int64_t index) {
       if (index < 0 || index >= size || index == center[p]) return;
       point[p] = index;
-      if (grid_.allowed(point)) found.push_back(point);
+      (grid_.allowed(point) ? found : blocked).push_back(point);
     };
     if (size <= kNeighborsPerParameter) {
       for (int64_t index = 0; index < size; ++index) try_value(index);
@@ -106,6 +111,13 @@ std::vector<Point> Sampler::Neighbors(const Point& center) {
       try_value(Below(size));
       try_value(Below(size));
     }
+  }
+  // A constraint that ties two parameters lets neither move alone.
+  Point repaired;
+  for (size_t i = 0; i < std::min(kRepairsPerMove * blocked.size(), kMaxRepairs); ++i) {
+    repaired = blocked[Below(blocked.size())];
+    Mutate(repaired);
+    if (repaired != center && grid_.allowed(repaired)) found.push_back(repaired);
   }
   if (found.size() > kMaxNeighbors) {
     std::ranges::shuffle(found, random_);

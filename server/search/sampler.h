@@ -24,7 +24,8 @@ class Sampler {
   // constraints are too tight for a scan.
   std::vector<Point> Walk(Point start, size_t count, size_t tries);
 
-  // Allowed points that differ from `center` in one parameter; a sample, if there are many.
+  // Allowed points that differ from `center` in one parameter, and some that need a second change
+  // to be allowed; a sample, if there are many.
   std::vector<Point> Neighbors(const Point& center);
 
   // A random index into `limit` things.
@@ -33,6 +34,7 @@ class Sampler {
  private:
   // Sets `point` to the next combination of the cycle.
   void Advance(Point& point);
+  void Mutate(Point& point);
 
   const Grid& grid_;
   std::mt19937_64 random_;
