@@ -1,0 +1,1 @@
+wgtune_test(tuning_test SOURCES fake_bench.cc statistics_test.cc tune_test.cc LINK wgtune_tuning)
