@@ -45,8 +45,10 @@ absl::Status CheckFile(const std::string& path, const v1::Data& file,
 // Checks a number against every type that it will fill. `is_end` marks the excluded end of a range.
 absl::StatusOr<double> FillNumber(const std::string& path, const std::string& text, bool is_end,
                                   const v1::BlockLayout& layout, const Names& names) {
-  ASSIGN_OR_RETURN(const double value, Within(path, ParseReal(text, names)));
-  for (const v1::Field& field : layout.element().empty() ? layout.fields() : layout.element()) {
+  const auto& fields = layout.element().empty() ? layout.fields() : layout.element();
+  const v1::Scalar first = fields.empty() ? v1::U8 : fields[0].type();
+  ASSIGN_OR_RETURN(const double value, Within(path, ParseReal(text, first, names)));
+  for (const v1::Field& field : fields) {
     const double stored = is_end && !IsFloat(field.type()) ? value - 1 : value;
     RETURN_IF_ERROR(Within(path, RealBits(stored, field.type()).status()));
   }

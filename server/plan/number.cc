@@ -47,6 +47,14 @@ std::optional<int64_t> WholeNumber(double value) {
   return static_cast<int64_t>(value);
 }
 
+// "1 / n" would be a silent 0.
+absl::Status CheckNoQuotient(const std::string& text) {
+  if (text.find('/') == std::string::npos) return absl::OkStatus();
+  return BadInput(
+      "`/` divides whole numbers, but a float is wanted; write the result as a number, "
+      "or round with ceil_div");
+}
+
 }  // namespace
 
 std::string TypeName(v1::Scalar type) { return absl::AsciiStrToLower(v1::Scalar_Name(type)); }
@@ -85,8 +93,9 @@ std::optional<int64_t> IntegerOf(uint64_t bits, v1::Scalar type) {
   return static_cast<int64_t>(bits << unused) >> unused;
 }
 
-absl::StatusOr<double> ParseReal(const std::string& text, const Names& names) {
+absl::StatusOr<double> ParseReal(const std::string& text, v1::Scalar type, const Names& names) {
   if (const std::optional<double> literal = Literal<double>(text)) return *literal;
+  if (IsFloat(type)) RETURN_IF_ERROR(CheckNoQuotient(text));
   ASSIGN_OR_RETURN(const Expression expression, Expression::Parse(text, names));
   ASSIGN_OR_RETURN(const int64_t value, expression.Evaluate());
   return static_cast<double>(value);
@@ -105,6 +114,7 @@ absl::StatusOr<Number> Number::Parse(std::string path, const std::string& text, 
   } else if (real) {
     ASSIGN_OR_RETURN(number.bits_, Within(number.path_, RealBits(*real, type)));
   } else {
+    if (IsFloat(type)) RETURN_IF_ERROR(Within(number.path_, CheckNoQuotient(text)));
     ASSIGN_OR_RETURN(number.expression_, Within(number.path_, Expression::Parse(text, names)));
     if (number.expression_->IsFixed()) {
       ASSIGN_OR_RETURN(number.bits_, number.Bits({}));

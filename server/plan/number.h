@@ -21,8 +21,9 @@ absl::StatusOr<uint64_t> RealBits(double value, v1::Scalar type);
 // The whole number that a bit pattern stands for; nullopt for a float that is none.
 std::optional<int64_t> IntegerOf(uint64_t bits, v1::Scalar type);
 
-// A literal such as "0.5", or an expression over `names`, which has no variables.
-absl::StatusOr<double> ParseReal(const std::string& text, const Names& names);
+// A literal such as "0.5", or an expression over `names`, which has no variables. It is meant for
+// `type`, but not checked against its range.
+absl::StatusOr<double> ParseReal(const std::string& text, v1::Scalar type, const Names& names);
 
 // A value of a job that the kernel takes in a certain type. Errors start with its path.
 class Number {

@@ -26,6 +26,7 @@ class ParameterReader {
     RETURN_IF_ERROR(ReadBaseline());
     RETURN_IF_ERROR(NameVariables());
     RETURN_IF_ERROR(ReadFixedConstants());
+    RETURN_IF_ERROR(CheckComputedSize());
     return std::move(result_);
   }
 
@@ -216,6 +217,25 @@ class ParameterReader {
                         path);
       }
       for (const size_t axis : slots) RETURN_IF_ERROR(FixAxis(axis, path, text));
+    }
+    return absl::OkStatus();
+  }
+
+  // With another value in such a constant, the size that runs would not be the one that was
+  // checked.
+  absl::Status CheckComputedSize() const {
+    for (const uint32_t id : kernel_.geometry().size_input_ids()) {
+      const bool keeps_default =
+          std::ranges::any_of(result_.fixed_, [&](const Specialization& each) {
+            return each.constant.id() == id && each.value.IsFixed() &&
+                   *each.value.Bits({}) == each.constant.default_bits();
+          });
+      if (keeps_default || !result_.Sets(id)) continue;
+      return BadInput(
+          "kernel: it computes its workgroup size from constant id:{}, so a job cannot "
+          "change that one; give the size a constant of its own (local_size_x_id) and "
+          "tie the two in space.where",
+          id);
     }
     return absl::OkStatus();
   }
