@@ -76,7 +76,7 @@ absl::StatusOr<std::shared_ptr<const HostDevice>> HostDevice::Describe(
   RETURN_IF_ERROR(
       LoadFunction(from_instance, info.instance, "vkGetPhysicalDeviceProperties2", get_properties));
 
-  const auto device = std::make_shared<HostDevice>();
+  auto device = std::make_shared<HostDevice>();
   device->handle = info.device;
   device->application_cache = info.pipeline_cache;
   device->features = info.features;

@@ -36,10 +36,10 @@ void LaunchCache::RemoveKernel(uint64_t kernel, VkPipelineLayout layout) {
   });
 }
 
-ReadyLaunch::Hold LaunchCache::Find(std::string_view key, uint64_t epoch) {
+ReadyLaunch::Hold LaunchCache::Find(std::string_view key, std::optional<uint64_t> epoch) {
   const std::lock_guard lock(mutex_);
   const auto found = by_key_.find(key);
-  if (found == by_key_.end() || found->second->epoch != epoch) return nullptr;
+  if (found == by_key_.end() || (epoch && *epoch != found->second->epoch)) return nullptr;
   answers_.splice(answers_.begin(), answers_, found->second);
   const ReadyLaunch& launch = *found->second->launch;
   for (const auto& pipeline : launch.pipelines()) pipeline->last_used = ++clock_;
@@ -67,12 +67,12 @@ std::shared_ptr<Pipeline> LaunchCache::FindPipeline(const std::string& key) {
 }
 
 std::shared_ptr<Pipeline> LaunchCache::AddPipeline(const std::string& key,
-                                                   std::shared_ptr<Pipeline> pipeline) {
+                                                   const std::shared_ptr<Pipeline>& pipeline) {
   Evicted evicted;
   const std::lock_guard lock(mutex_);
   ++counts_.pipelines_built;
   if (pipeline->blob == WGTUNE_BLOB_HIT) ++counts_.blob_hits;
-  std::shared_ptr<Pipeline> kept = pipelines_.try_emplace(key, std::move(pipeline)).first->second;
+  std::shared_ptr<Pipeline> kept = pipelines_.try_emplace(key, pipeline).first->second;
   kept->last_used = ++clock_;
   TrimPipelines(evicted);
   return kept;

@@ -5,6 +5,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,14 +28,15 @@ class LaunchCache {
   // may then destroy it and get the same handle for another.
   void RemoveKernel(uint64_t kernel, VkPipelineLayout layout);
 
-  // Null unless an answer was remembered at this epoch.
-  ReadyLaunch::Hold Find(std::string_view key, uint64_t epoch);
+  // Null unless an answer was remembered at this epoch, or with none given, at any.
+  ReadyLaunch::Hold Find(std::string_view key, std::optional<uint64_t> epoch);
   void Remember(uint64_t kernel, std::string_view key, uint64_t epoch, const ReadyLaunch& launch);
 
   // Null if it is not alive.
   std::shared_ptr<Pipeline> FindPipeline(const std::string& key);
   // Returns the one to use, which is another if that was added first.
-  std::shared_ptr<Pipeline> AddPipeline(const std::string& key, std::shared_ptr<Pipeline> pipeline);
+  std::shared_ptr<Pipeline> AddPipeline(const std::string& key,
+                                        const std::shared_ptr<Pipeline>& pipeline);
 
   // All but `connected`.
   WgtuneStatistics Statistics() const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <span>
+#include <utility>
 
 #include "kernel/digest/sha256.h"
 #include "kernel/pipeline/pipeline.h"
@@ -56,7 +57,7 @@ absl::StatusOr<ReadyLaunch::Hold> Launcher::Acquire(const WgtuneProblem& problem
     return BadInput("WgtuneProblem.sizes is null; give one for each of the kernel's size names");
   }
   const AnswerKey key(id_, problem, kernel_.size_count());
-  if (auto launch = context_.cache->Find(key.bytes(), epoch_)) return launch;
+  if (auto launch = context_.cache->Find(key.bytes(), epoch_.load())) return launch;
   return Resolve(problem, key.bytes());
 }
 
@@ -75,6 +76,11 @@ absl::StatusOr<ReadyLaunch::Hold> Launcher::Resolve(const WgtuneProblem& problem
     const DaemonLink::Exchange exchange = context_.link->Begin(epoch_);
     epoch = exchange.epoch();
     launch = FromDaemon(problem, exchange);
+    if (absl::IsUnavailable(launch.status())) {
+      // A pin that cannot be confirmed just now is still right, and needs no compile.
+      auto earlier = context_.cache->Find(key, std::nullopt);
+      if (earlier && earlier->source != WGTUNE_SOURCE_BASELINE) launch = std::move(earlier);
+    }
     if (!launch.ok() && launch.status().code() != kCompileRequired) {
       launch = FromBaseline(problem, MessageOf(launch.status()));
     }
@@ -95,7 +101,7 @@ absl::StatusOr<ReadyLaunch::Hold> Launcher::FromDaemon(const WgtuneProblem& prob
                                                        const DaemonLink::Exchange& exchange) {
   v1::GetPipelineRequest request;
   *request.mutable_look_up() = kernel_.Request(problem);
-  if (built_a_pin_) {
+  if (std::exchange(asked_before_, true)) {
     ASSIGN_OR_RETURN(v1::LookUpReply answer, exchange.LookUp(request.look_up()));
     RETURN_IF_ERROR(Accept(problem, answer));
     auto alive = FindPipelines(answer.launch());
@@ -116,10 +122,7 @@ absl::StatusOr<ReadyLaunch::Hold> Launcher::FromDaemon(const WgtuneProblem& prob
       reply = *std::move(awaited);
     }
   }
-  ASSIGN_OR_RETURN(ReadyLaunch::Hold launch,
-                   Within(fmt::format("pin {}", reply.look_up().pin_id()), Build(reply)));
-  built_a_pin_ = true;
-  return launch;
+  return Within(fmt::format("pin {}", reply.look_up().pin_id()), Build(reply));
 }
 
 absl::StatusOr<ReadyLaunch::Hold> Launcher::FromBaseline(const WgtuneProblem& problem,
@@ -158,8 +161,7 @@ absl::StatusOr<ReadyLaunch::Hold> Launcher::Build(const v1::GetPipelineReply& re
     if (pipelines[i] != nullptr) continue;
     const v1::Recipe recipe = RecipeFor(launch, launch.regions(i));
     ASSIGN_OR_RETURN(std::shared_ptr<Pipeline> built, builder.Build(recipe));
-    pipelines[i] =
-        context_.cache->AddPipeline(kernel_.create_info().KeyOf(recipe), std::move(built));
+    pipelines[i] = context_.cache->AddPipeline(kernel_.create_info().KeyOf(recipe), built);
   }
   return ReadyLaunch::Make(reply.look_up(), kernel_.recipe().layout(), std::move(pipelines));
 }

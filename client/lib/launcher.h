@@ -48,8 +48,8 @@ class Launcher {
 
   // Held through a miss, so that threads with the same problem ask and build once.
   std::mutex resolving_;
-  // A pin has been built, so the next answer may well need no blob.
-  bool built_a_pin_ = false;
+  // The first answer needs a blob for sure. Later ones often find their pipelines alive.
+  bool asked_before_ = false;
 };
 
 }  // namespace wgtune::lib

@@ -114,7 +114,7 @@ absl::StatusOr<std::shared_ptr<Pipeline>> PipelineBuilder::Build(const v1::Recip
     RETURN_IF_ERROR(CreateModule());
     if (!reply_.blob().empty()) LoadBlob();
   }
-  const auto pipeline = std::make_shared<Pipeline>();
+  auto pipeline = std::make_shared<Pipeline>();
   pipeline->device = device_;
   pipeline->layout = info_.layout;
 

@@ -9,6 +9,9 @@ With wgtune installed under PREFIX and a daemon listening at SOCKET:
     python3 saxpy.py SOCKET saxpy.spv
 """
 
+# The stubs exist only once they are generated, and grpcio ships without types.
+# mypy: disable-error-code="import-not-found, import-untyped"
+
 import argparse
 import sys
 from array import array
@@ -59,7 +62,7 @@ def tune(tuner: TunerStub, spec: JobSpec) -> None:
     queued = tuner.Submit(SubmitRequest(spec=spec))
     *_, job = tuner.Watch(JobRequest(id=queued.id))
     if job.state == Job.DONE:
-        print(f"pinned {job.best.local[0]}, {job.gain.ratio:.2f}x as fast as the baseline")
+        print(f"pinned {job.best.local[0]}, {job.gain.ratio:.2f}x the baseline's speed")
     elif job.state == Job.INCONCLUSIVE:
         print("the timings would not settle, so nothing is pinned")
     else:
@@ -71,7 +74,8 @@ def requests(spec: JobSpec, inputs: dict[str, bytes]) -> Iterator[DispatchReques
     yield DispatchRequest(spec=spec)
     for name, data in inputs.items():
         for offset, part in parts(data):
-            yield DispatchRequest(writes=[BufferPart(name=name, offset=offset, data=part)])
+            write = BufferPart(name=name, offset=offset, data=part)
+            yield DispatchRequest(writes=[write])
     for _ in range(RUNS):
         yield DispatchRequest(push={"scale": Values(values=["2"])}, run=True)
     yield DispatchRequest(reads=["y"])
@@ -83,7 +87,8 @@ def run(tuner: TunerStub, spec: JobSpec) -> bool:
     output = bytearray()
     for reply in tuner.Dispatch(requests(spec, {"x": x.tobytes(), "y": y.tobytes()})):
         if reply.HasField("look_up"):
-            print(f"running the {LookUpReply.Source.Name(reply.look_up.source).lower()}")
+            source = LookUpReply.Source.Name(reply.look_up.source)
+            print(f"running the {source.lower()}")
         if reply.time_us > 0:
             print(f"ran in {reply.time_us:.0f} us")
         output += reply.read.data
@@ -93,8 +98,8 @@ def run(tuner: TunerStub, spec: JobSpec) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description="Tunes saxpy and runs it in the daemon.")
-    parser.add_argument("socket", help="the daemon's socket, as `wgtune status` shows it")
+    parser = argparse.ArgumentParser(description="Tunes and runs saxpy.")
+    parser.add_argument("socket", help="the daemon's, as `wgtune status` shows it")
     parser.add_argument("module", type=Path, help="saxpy.comp, compiled")
     arguments = parser.parse_args()
     with grpc.insecure_channel(f"unix:{quote(arguments.socket)}") as channel:

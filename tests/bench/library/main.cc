@@ -100,7 +100,8 @@ class ClientBenchmark {
           }
         }
       }
-    } while (++rounds < 7 && stopwatch.Milliseconds() * (rounds + 1) / rounds < budget_ms);
+      ++rounds;
+    } while (rounds < 7 && stopwatch.Milliseconds() * (rounds + 1) / rounds < budget_ms);
 
     fmt::print(
         "\nFrom SPIR-V and an open device to the pinned pipeline, in ms (target: 3x sooner)\n"

@@ -46,7 +46,7 @@ void ProbeBlob(const Probe& probe, const EmbeddedKernel& embedded) {
         Kernel(ContextOn(host, &connection), info.kernel).Acquire({embedded.n, embedded.n});
     const std::array outcomes = {"no blob", "refused", "missed", "unconfirmed", "hit"};
     fmt::print("{} {}{}\n",
-               launch->source == WGTUNE_SOURCE_PIN ? outcomes[launch->blob] : "not pinned",
+               launch->source != WGTUNE_SOURCE_BASELINE ? outcomes[launch->blob] : "not pinned",
                launch->source_reason, launch->blob_reason);
   } catch (const Exception& error) {
     if (error.result() != WGTUNE_COMPILE_REQUIRED) throw;

@@ -51,6 +51,10 @@ TEST_F(LibraryOutage, FindsADaemonThatAppearsAndKeepsItsPinsWhenItGoes) {
   EXPECT_EQ(kernel.Acquire({128, 64})->source, WGTUNE_SOURCE_BASELINE);
   daemon_.Start();
   ASSERT_TRUE(GetsThePin(kernel));
+  // This change leaves the first answer waiting to be confirmed.
+  kernel.Acquire({32, 32});
+  PinShape(daemon_, GridJob(daemon_, grid_, 32, 32), {32, 4, 1});
+  ASSERT_TRUE(Eventually([&] { return kernel.Acquire({32, 32})->source == WGTUNE_SOURCE_PIN; }));
 
   daemon_.Kill();
   ASSERT_TRUE(Eventually([&] { return !app.context().statistics().connected; }));
