@@ -1,0 +1,33 @@
+wgtune_library(wgtune_service PCH grpc
+  SOURCES
+    admission.cc
+    blob_cache.cc
+    daemon.cc
+    dispatch_log.cc
+    dispatch_stream.cc
+    janitor.cc
+    job_history.cc
+    job_queue.cc
+    job_result.cc
+    job_runner.cc
+    kernel_catalog.cc
+    listener.cc
+    pin_feed.cc
+    pin_finder.cc
+    pin_transfer.cc
+    problem_match.cc
+    resize.cc
+    retuner.cc
+    status_report.cc
+    supervisor.cc
+    task_queue.cc
+    tuner_service.cc
+    upload_parts.cc
+    worker_process.cc
+    worker_session.cc
+  LINK wgtune_api wgtune_worker_api wgtune_endpoint wgtune_launch wgtune_plan wgtune_storage
+       wgtune_tuning spdlog::spdlog absl::synchronization gRPC::grpc++_reflection)
+
+wgtune_program(wgtuned SOURCES main.cc LINK wgtune_service wgtune_device CLI11::CLI11)
+set_property(SOURCE main.cc PROPERTY COMPILE_DEFINITIONS WGTUNE_VERSION="${PROJECT_VERSION}")
+install(TARGETS wgtuned)

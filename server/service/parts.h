@@ -1,0 +1,38 @@
+#pragma once
+
+#include <atomic>
+
+#include "server/service/admission.h"
+#include "server/service/blob_cache.h"
+#include "server/service/dispatch_log.h"
+#include "server/service/janitor.h"
+#include "server/service/job_queue.h"
+#include "server/service/kernel_catalog.h"
+#include "server/service/pin_feed.h"
+#include "server/service/pin_finder.h"
+#include "server/service/retuner.h"
+#include "server/service/settings.h"
+
+namespace wgtune::service {
+
+// All that RPC handlers use, wired together. Each part uses only those before it.
+struct Parts {
+  const Settings& settings;
+  storage::Store& store;
+  Supervisor& supervisor;
+
+  PinFeed feed{};
+  KernelCatalog kernels{store, supervisor};
+  Janitor janitor{settings, store, kernels};
+  JobQueue queue{store, feed};
+  Admission admission{store, supervisor, kernels, queue};
+  Retuner retuner{store, admission, feed};
+  PinFinder finder{store, supervisor, kernels, retuner};
+  BlobCache blobs{store, supervisor, feed, janitor};
+  DispatchLog dispatch_log{store, janitor};
+
+  const absl::Time started = absl::Now();
+  std::atomic<uint32_t> dispatch_streams = 0;
+};
+
+}  // namespace wgtune::service

@@ -1,0 +1,167 @@
+#include "server/service/pin_transfer.h"
+
+#include <absl/container/flat_hash_set.h>
+
+#include "kernel/launch/candidate.h"
+#include "server/service/upload_parts.h"
+#include "storage/pins.h"
+
+namespace wgtune::service {
+namespace {
+
+constexpr uint32_t kExportFormat = 1;
+constexpr size_t kMaxImportedPins = 100'000;
+
+class Exporter {
+ public:
+  Exporter(storage::Store& store, absl::FunctionRef<bool(const v1::ExportRecord&)> send)
+      : store_(store), send_(send) {}
+
+  absl::Status Send(const v1::ExportRecord& record) {
+    return send_(record) ? absl::OkStatus() : absl::CancelledError();
+  }
+
+  // Each page is one transaction, so a slow client holds none open.
+  absl::Status SendPins(const std::string& name) {
+    for (storage::Page page = {.name = name};;) {
+      ASSIGN_OR_RETURN(const std::vector<v1::ExportRecord> records, store_.Read(ReadPage, page));
+      if (records.empty()) return absl::OkStatus();
+      for (const v1::ExportRecord& record : records) {
+        for (const std::string& sha256 : UploadsOf(record.pin().spec())) {
+          if (sent_uploads_.insert(sha256).second) RETURN_IF_ERROR(SendUpload(sha256));
+        }
+        RETURN_IF_ERROR(Send(record));
+        ++sent_pins_;
+      }
+      page.before = records.back().pin().pin().id();
+    }
+  }
+
+  uint32_t sent_pins() const { return sent_pins_; }
+
+ private:
+  static absl::StatusOr<std::vector<v1::ExportRecord>> ReadPage(storage::Connection& db,
+                                                                const storage::Page& page) {
+    std::vector<v1::ExportRecord> records;
+    for (v1::Pin& pin : storage::ListPins(db, page)) {
+      ASSIGN_OR_RETURN(storage::JobRecord job, storage::GetJobRecord(db, pin.job_id()));
+      v1::ExportRecord::PinWithJob& record = *records.emplace_back().mutable_pin();
+      record.mutable_pin()->Swap(&pin);
+      record.mutable_spec()->Swap(job.request.mutable_spec());
+    }
+    return records;
+  }
+
+  absl::Status SendUpload(const std::string& sha256) {
+    return ForEachPart(store_, sha256, [&](UploadPart part) {
+      v1::ExportRecord record;
+      record.mutable_upload()->set_sha256(sha256);
+      record.mutable_upload()->set_data(std::move(part.data));
+      record.mutable_upload()->set_last(part.last);
+      return Send(record);
+    });
+  }
+
+  storage::Store& store_;
+  absl::FunctionRef<bool(const v1::ExportRecord&)> send_;
+  absl::flat_hash_set<std::string> sent_uploads_;
+  uint32_t sent_pins_ = 0;
+};
+
+absl::Status DamagedExport(const std::string& cause) {
+  return BadInput("the export is damaged ({}), so nothing was imported; export it again", cause);
+}
+
+absl::Status ReceiveUploadPart(storage::Store& store, const v1::ExportRecord::UploadPart& part,
+                               std::optional<UploadWriter>& upload) {
+  if (!upload) upload.emplace(store);
+  RETURN_IF_ERROR(upload->Add(part.data()));
+  if (!part.last()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const std::string sha256, upload->Finish());
+  upload.reset();
+  return sha256 == part.sha256() ? absl::OkStatus() : DamagedExport("a file fails its checksum");
+}
+
+// Stores the uploads, and returns a serialized SubmitRequest for each pin, which is far smaller.
+absl::StatusOr<std::vector<std::string>> ReceiveExport(
+    storage::Store& store, absl::FunctionRef<bool(v1::ExportRecord*)> receive) {
+  v1::ExportRecord record;
+  if (!receive(&record) || !record.has_header()) return DamagedExport("it has no header");
+  if (record.header().format_version() != kExportFormat) {
+    return BadInput(
+        "the export has format {}, and this wgtune reads {}; use the same version on "
+        "both machines",
+        record.header().format_version(), kExportFormat);
+  }
+  std::vector<std::string> requests;
+  std::optional<UploadWriter> upload;
+  while (receive(&record)) {
+    if (record.has_upload()) {
+      RETURN_IF_ERROR(ReceiveUploadPart(store, record.upload(), upload));
+    } else if (record.has_pin() && !upload) {
+      if (requests.size() == kMaxImportedPins) {
+        return Error(absl::StatusCode::kResourceExhausted,
+                     "an import may have at most {} pins; export them by name", kMaxImportedPins);
+      }
+      v1::SubmitRequest request;
+      *request.mutable_spec() = record.pin().spec();
+      *request.mutable_pin() = ChoiceOf<v1::Candidate>(record.pin().pin());
+      requests.push_back(request.SerializeAsString());
+    } else if (record.has_end() && !upload && record.end() == requests.size() &&
+               !receive(&record)) {
+      return requests;
+    } else {
+      return DamagedExport("a record is missing or out of place");
+    }
+  }
+  return DamagedExport("it is cut short");
+}
+
+}  // namespace
+
+absl::Status ExportPins(storage::Store& store, const v1::ExportRequest& request,
+                        absl::FunctionRef<bool(const v1::ExportRecord&)> send) {
+  std::set<std::string> names(request.names().begin(), request.names().end());
+  for (const std::string& name : names) {
+    ASSIGN_OR_RETURN(const auto found,
+                     store.Read(storage::ListPins, storage::Page{.name = name, .size = 1}));
+    if (found.empty() || name.empty()) {
+      return Error(absl::StatusCode::kNotFound, "no pin is named `{}`", name);
+    }
+  }
+  if (names.empty()) names.insert("");
+
+  Exporter exporter(store, send);
+  v1::ExportRecord record;
+  record.mutable_header()->set_format_version(kExportFormat);
+  RETURN_IF_ERROR(exporter.Send(record));
+  for (const std::string& name : names) RETURN_IF_ERROR(exporter.SendPins(name));
+  record.set_end(exporter.sent_pins());
+  return exporter.Send(record);
+}
+
+absl::StatusOr<v1::ImportReply> ImportPins(Parts& parts,
+                                           absl::FunctionRef<bool(v1::ExportRecord*)> receive) {
+  const absl::StatusOr<std::vector<std::string>> requests = ReceiveExport(parts.store, receive);
+  if (!requests.ok()) parts.janitor.Wake();
+  RETURN_IF_ERROR(requests.status());
+  RETURN_IF_ERROR(parts.supervisor.Ready().status());
+  v1::ImportReply reply;
+  for (const std::string& serialized : *requests) {
+    v1::SubmitRequest request;
+    request.ParseFromString(serialized);
+    absl::StatusOr<v1::Job> job = parts.admission.Admit(request, storage::Origin::kImport);
+    if (absl::IsInvalidArgument(job.status()) || absl::IsNotFound(job.status())) {
+      job = parts.admission.Reject(request, storage::Origin::kImport, job.status());
+    }
+    RETURN_IF_ERROR(job.status());
+    job->clear_spec();
+    job->clear_candidates();
+    *reply.add_jobs() = *std::move(job);
+  }
+  RETURN_IF_ERROR(parts.store.Sync());
+  parts.feed.Publish("");
+  return reply;
+}
+
+}  // namespace wgtune::service

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+namespace wgtune::service {
+
+// How a daemon is run. docs/daemon.md describes each as a flag.
+struct Settings {
+  std::string version;
+  std::filesystem::path socket;
+  std::filesystem::path database;
+  // 0 means never.
+  double idle_exit_s = 0;
+  double worker_timeout_s = 300;
+
+  uint64_t max_blob_bytes = uint64_t{256} << 20;
+  uint64_t max_spare_upload_bytes = uint64_t{2} << 30;
+  uint32_t upload_grace_s = 600;
+  uint64_t max_old_jobs = 10'000;
+  uint64_t max_dispatch_timings = 1'000'000;
+};
+
+}  // namespace wgtune::service

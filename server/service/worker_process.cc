@@ -1,0 +1,103 @@
+#include "server/service/worker_process.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <cstring>
+
+#include "kernel/endpoint/channel.h"
+#include "kernel/status/grpc_status.h"
+#include "server/service/worker_launch.h"
+
+namespace wgtune::service {
+namespace {
+
+// Returns an errno, or 0.
+int SpawnSelf(int socket, pid_t& pid) {
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_adddup2(&files, socket, kWorkerFd);
+  // In a session of its own, a Ctrl-C that stops the daemon does not look like a crash.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&attributes, &none);
+
+  const char* const arguments[] = {"wgtuned", kWorkerFlag, nullptr};
+  const int error = posix_spawn(&pid, "/proc/self/exe", &files, &attributes,
+                                const_cast<char* const*>(arguments), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&files);
+  return error;
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<WorkerProcess>> WorkerProcess::Spawn(absl::Duration timeout) {
+  const auto failure = [](int error) {
+    return Error(absl::StatusCode::kResourceExhausted, "cannot start the device worker: {}",
+                 std::strerror(error));
+  };
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) != 0) {
+    return failure(errno);
+  }
+  UniqueFd ours(ends[0]);
+  const UniqueFd theirs(ends[1]);
+  pid_t pid = 0;
+  if (const int error = SpawnSelf(theirs.get(), pid); error != 0) return failure(error);
+  return std::shared_ptr<WorkerProcess>(new WorkerProcess(pid, std::move(ours), timeout));
+}
+
+WorkerProcess::WorkerProcess(pid_t pid, UniqueFd socket, absl::Duration timeout)
+    : pid_(pid), timeout_(timeout), socket_(fcntl(socket.get(), F_DUPFD_CLOEXEC, 0)) {
+  stub_ = worker::Worker::NewStub(endpoint::ChannelOver(std::move(socket)));
+}
+
+absl::Status WorkerProcess::Judge(const grpc::Status& status) {
+  if (status.error_code() == grpc::DEADLINE_EXCEEDED) {
+    Kill();
+    return Error(absl::StatusCode::kDeadlineExceeded,
+                 "the device gave no answer in {}, so the kernel or the driver may hang; if it is "
+                 "only slow, raise wgtuned --worker-timeout",
+                 absl::FormatDuration(timeout_));
+  }
+  if (status.error_code() == grpc::UNAVAILABLE || (lost_ && !status.ok())) {
+    Kill();
+    return Error(absl::StatusCode::kUnavailable, "the device worker died ({})",
+                 status.error_message());
+  }
+  return FromGrpc(status);
+}
+
+worker::DescribeReply WorkerProcess::Counters() {
+  grpc::ClientContext context;
+  context.set_deadline(absl::ToChronoTime(absl::Now() + absl::Seconds(2)));
+  worker::DescribeReply reply;
+  stub_->Describe(&context, {}, &reply);
+  return reply;
+}
+
+void WorkerProcess::Kill() {
+  const std::lock_guard lock(reaping_);
+  if (lost_.exchange(true)) return;
+  kill(pid_, SIGKILL);
+  // A process that is stuck in a driver can take seconds to die and close its end.
+  shutdown(socket_.get(), SHUT_RDWR);
+}
+
+std::string WorkerProcess::Reap() {
+  siginfo_t end = {};
+  while (waitid(P_PID, pid_, &end, WEXITED | WNOWAIT) != 0 && errno == EINTR) {
+  }
+  Kill();
+  waitpid(pid_, nullptr, 0);
+  return end.si_code == CLD_EXITED ? fmt::format("exit status {}", end.si_status)
+                                   : strsignal(end.si_status);
+}
+
+}  // namespace wgtune::service

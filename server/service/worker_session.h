@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+
+#include "server/plan/plan.h"
+#include "server/service/worker_process.h"
+#include "server/tuning/bench.h"
+#include "storage/store.h"
+
+namespace wgtune::service {
+
+// A plan's buffers and pipelines in a worker, which are freed with this object.
+class WorkerSession final : public tuning::Bench {
+ public:
+  // Starts compiling `variant`, if there is one, and then supplies the plan's inputs.
+  static absl::StatusOr<std::unique_ptr<WorkerSession>> Open(std::shared_ptr<WorkerProcess> process,
+                                                             storage::Store& store,
+                                                             const plan::Plan& plan,
+                                                             const worker::Variant* variant);
+  ~WorkerSession() override;
+
+  absl::StatusOr<worker::CompileReply> Compile(worker::CompileRequest request) override;
+  absl::StatusOr<worker::ReferenceReply> MakeReference(uint32_t id) override;
+  absl::StatusOr<worker::MeasureReply> Measure(worker::MeasureRequest request) override;
+  absl::StatusOr<worker::Blob> GetBlob(uint32_t id) override;
+  absl::StatusOr<worker::RunReply> Run(worker::RunRequest request);
+
+ private:
+  WorkerSession(std::shared_ptr<WorkerProcess> process, worker::Session session);
+
+  template <typename Method, typename Request>
+  auto Call(Method method, Request& request) {
+    request.set_session(session_.id());
+    return process_->Call(method, request);
+  }
+
+  absl::Status Supply(storage::Store& store, const std::string& sha256);
+
+  const std::shared_ptr<WorkerProcess> process_;
+  const worker::Session session_;
+};
+
+}  // namespace wgtune::service

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "storage/connection.h"
+#include "wgtune/v1/tuner.pb.h"
+
+// Jobs and their candidates. A job is stored as QUEUED until it has finished, so whatever was
+// running at a crash is simply next again.
+namespace wgtune::storage {
+
+// Who wanted a job. Jobs run in this order, then oldest first.
+enum class Origin { kUser = 0, kImport = 1, kMiss = 2, kStalePin = 3 };
+
+struct JobKeys {
+  // The same for jobs that ask the same of the same device.
+  std::string request;
+  // The same for jobs that can use each other's measurements.
+  std::string workload;
+};
+
+struct JobRecord {
+  // Without spec and candidates.
+  v1::Job job;
+  v1::SubmitRequest request;
+  Origin origin = Origin::kUser;
+  JobKeys keys;
+};
+
+// Adds an unfinished job and returns its id. It holds `uploads`, and is NotFound if one is missing.
+absl::StatusOr<uint32_t> AddJob(Connection& db, const JobRecord& record,
+                                const std::set<std::string>& uploads);
+absl::Status HoldUploads(Connection& db, uint32_t job_id, const std::set<std::string>& uploads);
+void SetJobKeys(Connection& db, uint32_t job_id, const JobKeys& keys);
+// Replaces all of a job but its spec and candidates, which `job` must not have.
+void UpdateJob(Connection& db, const v1::Job& job);
+// Lets a finished job and its uploads be evicted, unless a pin needs them.
+void ReleaseJob(Connection& db, uint32_t job_id);
+// Notes that a worker died under a job, and returns how often that has happened.
+uint32_t CountCrash(Connection& db, uint32_t job_id);
+
+// Adds candidates, replacing those with the same labels.
+void PutCandidates(Connection& db, uint32_t job_id, std::span<const v1::Candidate> candidates);
+// Replaces all candidates of a job, and keeps their order.
+void SetCandidates(Connection& db, uint32_t job_id,
+                   const google::protobuf::RepeatedPtrField<v1::Candidate>& candidates);
+std::vector<v1::Candidate> GetCandidates(Connection& db, uint32_t job_id);
+
+// Both are NotFound for an unknown job. GetJob includes spec and candidates.
+absl::StatusOr<JobRecord> GetJobRecord(Connection& db, uint32_t job_id);
+absl::StatusOr<v1::Job> GetJob(Connection& db, uint32_t job_id);
+std::vector<v1::Job> ListJobs(Connection& db, const Page& page);
+
+// The unfinished job that should run first.
+std::optional<uint32_t> NextJob(Connection& db);
+uint32_t CountUnfinishedJobs(Connection& db, Origin origin);
+std::optional<uint32_t> NewestJobWithRequest(Connection& db, const std::string& key,
+                                             v1::Job::State state);
+// The newest `count` that have candidates, newest first.
+std::vector<uint32_t> JobsWithWorkload(Connection& db, const std::string& key, uint32_t count);
+
+// Drops the oldest `count` of the jobs that were released, with the pins that were unpinned.
+void EvictJobs(Connection& db, uint64_t count);
+
+}  // namespace wgtune::storage
