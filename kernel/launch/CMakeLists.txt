@@ -4,6 +4,7 @@ wgtune_library(wgtune_launch PCH protobuf LINK wgtune_model SOURCES
   expression_parser.cc
   geometry.cc
   nearest_name.cc
+  resource_names.cc
 )
 
 wgtune_library(wgtune_module_geometry PCH protobuf

@@ -32,9 +32,6 @@ struct Target {
 // The error of an unknown or ambiguous key lists what would do.
 absl::StatusOr<Target> FindArgument(const v1::Kernel& kernel, const std::string& key);
 
-// The best key that stands for a resource and no other.
-std::string KeyOf(const v1::Kernel& kernel, int resource);
-
 // "binding 0.1 `weights`", for messages.
 std::string Describe(const v1::Kernel& kernel, int resource);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "kernel/launch/resource_names.h"
 #include "kernel/status/errors.h"
 #include "server/plan/job_keys.h"
 

@@ -5,35 +5,31 @@
 #include "client/cli/daemon/transfer.h"
 #include "client/cli/job/files.h"
 #include "client/cli/job/printable.h"
-#include "client/cli/terminal/kernel_report.h"
 #include "client/cli/terminal/words.h"
 #include "kernel/launch/dims.h"
 #include "kernel/launch/nearest_name.h"
+#include "kernel/launch/resource_names.h"
 
 namespace wgtune::cli {
 namespace {
 
-using Aliases = std::vector<std::string>;
-
 // An argument that --in or --out names.
 struct NamedFile {
-  // Every name of the argument; the one that was typed is first.
-  Aliases names;
+  std::string name;
   std::filesystem::path path;
 };
 
-absl::StatusOr<Aliases> AliasesOf(const v1::Kernel& kernel, const std::string& name) {
-  std::vector<std::string> known;
-  for (const v1::Resource& resource : kernel.resources()) {
-    Aliases names(resource.names().begin(), resource.names().end());
-    if (const std::string binding = BindingOf(resource); !binding.empty()) names.push_back(binding);
-    if (std::ranges::count(names, name) != 0) {
-      names.insert(names.begin(), name);
-      return names;
-    }
-    known.insert(known.end(), names.begin(), names.end());
+// The one spelling of a buffer or image, whichever of its names `name` is. That of a descriptor in
+// an array keeps its index.
+absl::StatusOr<std::string> CanonicalName(const v1::Kernel& kernel, const std::string& name) {
+  const size_t index_at = name.ends_with(']') ? name.rfind('[') : std::string::npos;
+  for (const size_t end : {name.size(), index_at}) {
+    const std::vector<int> found = ResourcesNamed(kernel, name.substr(0, end));
+    if (found.size() == 1) return KeyOf(kernel, found[0]) + name.substr(std::min(end, name.size()));
   }
-  return BadInput("the kernel has no buffer or image `{}`; {}", name, NameHint(name, known));
+  std::vector<std::string> known(kernel.resources_size());
+  for (int i = 0; i < kernel.resources_size(); ++i) known[i] = KeyOf(kernel, i);
+  return BadInput("`{}` names no one buffer or image; {}", name, NameHint(name, known));
 }
 
 absl::StatusOr<std::vector<NamedFile>> NamedFiles(const v1::Kernel& kernel, const std::string& flag,
@@ -42,19 +38,24 @@ absl::StatusOr<std::vector<NamedFile>> NamedFiles(const v1::Kernel& kernel, cons
   for (const std::string& text : assignments) {
     ASSIGN_OR_RETURN(const auto assignment, SplitAssignment(flag, text));
     if (assignment.second.empty()) return BadInput("{} {}: the file is missing", flag, text);
-    ASSIGN_OR_RETURN(Aliases names, Within(flag, AliasesOf(kernel, assignment.first)));
-    files.push_back({std::move(names), assignment.second});
+    ASSIGN_OR_RETURN(std::string name, Within(flag, CanonicalName(kernel, assignment.first)));
+    files.push_back({std::move(name), assignment.second});
   }
   return files;
 }
 
-// Makes a file the fill of its argument, under the name that the job already has for that.
-void ReplaceFill(const NamedFile& input, JobFile& file) {
-  const auto known = std::ranges::find_if(
-      input.names, [&](const std::string& name) { return file.spec.args().count(name) != 0; });
-  const std::string& key = known == input.names.end() ? input.names[0] : *known;
-  file.fill_files[key] = input.path;
-  file.lines["args." + key + ".fill"] = 0;
+// The key of `args` that describes a named file's memory: the job's own spelling, at the end of
+// any chain of `same_as`. The daemon refuses a circle.
+std::string OwnerKey(const v1::Kernel& kernel, const v1::JobSpec& spec, std::string name) {
+  for (size_t steps = 0; steps <= spec.args().size(); ++steps) {
+    const auto arg = std::find_if(spec.args().begin(), spec.args().end(), [&](const auto& entry) {
+      return CanonicalName(kernel, entry.first).value_or("") == name;
+    });
+    if (arg == spec.args().end()) break;
+    if (arg->second.same_as().empty()) return arg->first;
+    name = CanonicalName(kernel, arg->second.same_as()).value_or(name);
+  }
+  return name;
 }
 
 // One Dispatch stream.
@@ -85,13 +86,16 @@ class DispatchCall {
 };
 
 // Returns a line that says what was written.
-absl::StatusOr<std::string> SaveOutput(DispatchCall& call, const v1::DispatchReply& run,
+absl::StatusOr<std::string> SaveOutput(DispatchCall& call, const v1::Kernel& kernel,
+                                       const v1::DispatchReply& run, const std::string& owner,
                                        const NamedFile& output) {
   const auto buffer = std::ranges::find_if(run.buffers(), [&](const auto& candidate) {
-    return std::ranges::count(output.names, candidate.name()) != 0;
+    return CanonicalName(kernel, candidate.name()) == CanonicalName(kernel, owner);
   });
   if (buffer == run.buffers().end()) {
-    return BadInput("--out: `{}` has no memory of its own to save", output.names[0]);
+    return BadInput(
+        "--out: `{0}` is not one buffer or image; of an array, name one, as in `{0}[0]`",
+        output.name);
   }
   ASSIGN_OR_RETURN(OutputFile file, OutputFile::Create(output.path));
   if (output.path.extension() == ".npy") {
@@ -102,7 +106,7 @@ absl::StatusOr<std::string> SaveOutput(DispatchCall& call, const v1::DispatchRep
   request.add_reads(buffer->name());
   RETURN_IF_ERROR(call.Ask(request, &file).status());
   RETURN_IF_ERROR(file.Commit());
-  return Printable(fmt::format("  {}: {} in {}", output.names[0], BytesText(buffer->bytes()),
+  return Printable(fmt::format("  {}: {} in {}", output.name, BytesText(buffer->bytes()),
                                output.path.string())) +
          "\n";
 }
@@ -135,7 +139,11 @@ absl::Status RunKernel(Session& session, const Arguments& arguments) {
   ASSIGN_OR_RETURN(const auto inputs, NamedFiles(*kernel, "--in", arguments.inputs));
   ASSIGN_OR_RETURN(const auto outputs, NamedFiles(*kernel, "--out", arguments.outputs));
   file.fill_files = fill_files;
-  for (const NamedFile& input : inputs) ReplaceFill(input, file);
+  for (const NamedFile& input : inputs) {
+    const std::string key = OwnerKey(*kernel, file.spec, input.name);
+    file.fill_files[key] = input.path;
+    file.lines["args." + key + ".fill"] = 0;
+  }
   RETURN_IF_ERROR(Locate(file, AddInputs(file, loaded)));
   RETURN_IF_ERROR(Locate(file, UploadJob(daemon, loaded)));
 
@@ -148,7 +156,8 @@ absl::Status RunKernel(Session& session, const Arguments& arguments) {
   RETURN_IF_ERROR(Locate(file, run.status()));
   std::string text = RunLine(loaded.spec.name(), *run);
   for (const NamedFile& output : outputs) {
-    const absl::StatusOr<std::string> line = SaveOutput(call, *run, output);
+    const absl::StatusOr<std::string> line =
+        SaveOutput(call, *kernel, *run, OwnerKey(*kernel, file.spec, output.name), output);
     session.Fail(line.status());
     if (session.exit_status() == kNoDaemon) break;
     text += line.value_or("");

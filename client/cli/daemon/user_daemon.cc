@@ -19,10 +19,6 @@ namespace {
 constexpr char kIdleExitSeconds[] = "300";
 constexpr off_t kMaxLogBytes = 1 << 20;
 constexpr std::chrono::seconds kStartTimeout(60);
-// A daemon also exits at once if a rival holds the lock: one that is about to listen, or an idle
-// one on its way out. So its exit is believed only after this many launches, this far apart.
-constexpr int kLaunches = 6;
-constexpr std::chrono::milliseconds kRelaunchDelay(400);
 
 absl::Status CannotStart(const std::string& why) {
   return Error(absl::StatusCode::kUnavailable, "cannot start the daemon: {}", why);
@@ -33,55 +29,42 @@ absl::Status CannotStart(const std::string& why) {
 absl::StatusOr<UserDaemon> UserDaemon::Start(const std::filesystem::path& socket) {
   absl::StatusOr<std::filesystem::path> database = endpoint::UserDatabase();
   if (!database.ok()) return CannotStart(MessageOf(database.status()));
-  UserDaemon daemon;
-  daemon.socket_ = socket;
-  daemon.database_ = *std::move(database);
-  daemon.log_ = daemon.database_.parent_path() / "wgtuned.log";
-  RETURN_IF_ERROR(daemon.Launch());
-  return daemon;
-}
-
-absl::Status UserDaemon::Launch() {
+  const std::filesystem::path log_path = database->parent_path() / "wgtuned.log";
   // The open below reports a folder that cannot be made.
   std::error_code ignored;
-  if (std::filesystem::create_directories(log_.parent_path(), ignored)) {
-    std::filesystem::permissions(log_.parent_path(), std::filesystem::perms::owner_all, ignored);
+  if (std::filesystem::create_directories(log_path.parent_path(), ignored)) {
+    std::filesystem::permissions(log_path.parent_path(), std::filesystem::perms::owner_all,
+                                 ignored);
   }
-  const bool full = SizeOfFile(log_).value_or(0) > kMaxLogBytes;
-  const UniqueFd log(
-      open(log_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (full ? O_TRUNC : 0), 0600));
-  if (!log.valid()) return CannotStart(MessageOf(absl::ErrnoToStatus(errno, log_.string())));
-  log_start_ = lseek(log.get(), 0, SEEK_END);
+  const bool full = SizeOfFile(log_path).value_or(0) > kMaxLogBytes;
+  const UniqueFd log(open(log_path.c_str(),
+                          O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (full ? O_TRUNC : 0), 0600));
+  if (!log.valid()) return CannotStart(MessageOf(absl::ErrnoToStatus(errno, log_path.string())));
+  UserDaemon daemon;
+  daemon.socket_ = socket;
+  daemon.log_ = log_path;
+  daemon.log_start_ = lseek(log.get(), 0, SEEK_END);
 
   const std::filesystem::path program =
       std::filesystem::read_symlink("/proc/self/exe").parent_path() / "wgtuned";
   const absl::StatusOr<pid_t> pid =
-      Spawn({program, "--socket", socket_, "--db", database_, "--idle-exit", kIdleExitSeconds},
+      Spawn({program, "--socket", socket, "--db", *database, "--idle-exit", kIdleExitSeconds},
             log.get(), log.get(), /*detached=*/true);
   if (!pid.ok()) return CannotStart(MessageOf(pid.status()));
-  pid_ = *pid;
-  return absl::OkStatus();
+  daemon.pid_ = *pid;
+  return daemon;
 }
 
 absl::StatusOr<UniqueFd> UserDaemon::AwaitConnection() {
-  using Clock = std::chrono::steady_clock;
-  const Clock::time_point deadline = Clock::now() + kStartTimeout;
-  Clock::time_point relaunch = Clock::time_point::max();
-  // A socket cannot be waited for, and an attempt costs microseconds.
-  for (int launches = 1; Clock::now() < deadline;
-       std::this_thread::sleep_for(std::chrono::microseconds(500))) {
+  const auto deadline = std::chrono::steady_clock::now() + kStartTimeout;
+  for (bool last_try = false; !last_try;) {
+    // A daemon that finds a rival exits only once that one listens.
+    last_try = waitpid(pid_, nullptr, WNOHANG) != 0 || std::chrono::steady_clock::now() > deadline;
     if (absl::StatusOr<UniqueFd> connection = endpoint::Dial(socket_); connection.ok()) {
       return connection;
     }
-    if (pid_ != 0 && waitpid(pid_, nullptr, WNOHANG) != 0) {
-      if (launches == kLaunches) break;
-      pid_ = 0;
-      relaunch = Clock::now() + kRelaunchDelay;
-    }
-    if (pid_ == 0 && Clock::now() >= relaunch) {
-      RETURN_IF_ERROR(Launch());
-      ++launches;
-    }
+    // A socket that is not there yet cannot be waited for, and a try costs microseconds.
+    std::this_thread::sleep_for(std::chrono::microseconds(500));
   }
   std::string said = ReadFile(log_, 2 * kMaxLogBytes).value_or("");
   said.erase(0, log_start_);

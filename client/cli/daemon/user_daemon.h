@@ -19,12 +19,9 @@ class UserDaemon {
   absl::StatusOr<UniqueFd> AwaitConnection();
 
  private:
-  absl::Status Launch();
-
   std::filesystem::path socket_;
-  std::filesystem::path database_;
   std::filesystem::path log_;
-  // Where the latest launch began to write.
+  // Where this daemon began to write.
   off_t log_start_ = 0;
   pid_t pid_ = 0;
 };

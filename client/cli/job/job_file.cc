@@ -11,7 +11,9 @@ namespace {
 constexpr uint64_t kMaxJobFileBytes = 4 << 20;
 
 // The line of the longest key that the message starts with, or 0.
-uint32_t LineOf(const JobFile& job, const std::string& message) {
+uint32_t LineOf(const JobFile& job, std::string message) {
+  // The daemon quotes a key as TOML does: args."0.1".count.
+  std::erase(message, '"');
   const size_t path_end = message.find(": ");
   if (path_end == std::string::npos) return 0;
   for (size_t end = path_end; end != 0 && end != std::string::npos;

@@ -9,6 +9,7 @@
 #include "client/cli/job/printable.h"
 #include "client/cli/terminal/kernel_report.h"
 #include "client/cli/terminal/words.h"
+#include "kernel/launch/resource_names.h"
 #include "kernel/launch/scalar.h"
 
 namespace wgtune::cli {
@@ -62,7 +63,9 @@ class TemplateWriter {
   std::string Write() {
     WriteSource();
     WriteRange();
-    for (const v1::Resource& resource : kernel_.resources()) WriteResource(resource);
+    for (int i = 0; i < kernel_.resources_size(); ++i) {
+      WriteResource(kernel_.resources(i), TomlKey(wgtune::KeyOf(kernel_, i)));
+    }
     if (kernel_.opencl()) {
       WriteArguments(kernel_.push());
     } else {
@@ -173,17 +176,6 @@ class TemplateWriter {
     }
   }
 
-  // The best name that no other resource has.
-  std::string KeyFor(const v1::Resource& resource) const {
-    for (const std::string& name : resource.names()) {
-      const auto has_name = [&](const v1::Resource& other) {
-        return std::ranges::count(other.names(), name) != 0;
-      };
-      if (std::ranges::count_if(kernel_.resources(), has_name) == 1) return TomlKey(name);
-    }
-    return TomlKey(BindingOf(resource));
-  }
-
   void WriteImage(const v1::Resource& resource) {
     const v1::ImageType& image = resource.image();
     if (resource.kind() == v1::Resource::STORAGE_TEXEL_BUFFER ||
@@ -201,11 +193,10 @@ class TemplateWriter {
     }
   }
 
-  void WriteResource(const v1::Resource& resource) {
+  void WriteResource(const v1::Resource& resource, const std::string& key) {
     if (!resource.constant_data().empty() || resource.has_literal_sampler()) return;
     const v1::BlockLayout& block = resource.block();
     if (resource.holds_arguments()) return WriteArguments(block.fields());
-    const std::string key = KeyFor(resource);
     Line("");
     Line("[args." + key + "]", ResourceText(resource));
     const v1::Resource::Kind kind = resource.kind();

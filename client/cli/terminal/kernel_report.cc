@@ -10,6 +10,7 @@
 #include "client/cli/terminal/table.h"
 #include "client/cli/terminal/words.h"
 #include "kernel/launch/dims.h"
+#include "kernel/launch/resource_names.h"
 #include "kernel/launch/scalar.h"
 
 namespace wgtune::cli {
@@ -50,9 +51,10 @@ std::string AccessText(const v1::Resource& resource) {
 
 std::string ResourceTable(const v1::Kernel& kernel) {
   Table table({"BINDING", "NAME", "KIND", "ACCESS", "HOLDS"});
-  for (const v1::Resource& resource : kernel.resources()) {
+  for (int i = 0; i < kernel.resources_size(); ++i) {
+    const v1::Resource& resource = kernel.resources(i);
     const bool given = !resource.constant_data().empty() || resource.has_literal_sampler();
-    table.Add({BindingOf(resource), absl::StrJoin(resource.names(), ", "), KindText(resource),
+    table.Add({NumberOf(kernel, i), absl::StrJoin(resource.names(), ", "), KindText(resource),
                AccessText(resource), given ? "what the module gives" : ContentsText(resource)});
     for (const v1::Field& field : resource.block().fields()) {
       if (!given) table.Add({"", "  ." + KeyOf(field), "", "", TypeText(field)});
@@ -97,11 +99,6 @@ double HalfToDouble(uint64_t bits) {
 }
 
 }  // namespace
-
-std::string BindingOf(const v1::Resource& resource) {
-  if (resource.kind() == v1::Resource::ADDRESSED_BUFFER) return "";
-  return fmt::format("{}.{}", resource.set(), resource.binding());
-}
 
 std::string ResourceText(const v1::Resource& resource) {
   std::vector<std::string> parts = {KindText(resource), AccessText(resource),

@@ -11,8 +11,6 @@ std::string KernelReport(const std::string& title, const v1::Kernel& kernel);
 
 // The words that the report and a new job file share. None is made printable.
 
-// "0.1", or empty for a buffer that is reached through an address.
-std::string BindingOf(const v1::Resource& resource);
 // "storage buffer, in, f32[]".
 std::string ResourceText(const v1::Resource& resource);
 // The name, or "@8" in a module without names.

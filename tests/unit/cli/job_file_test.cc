@@ -171,7 +171,7 @@ TEST_F(JobFileTest, LocatesTheDaemonsErrors) {
     return Relative(Locate(job, absl::InvalidArgumentError(message)));
   };
   EXPECT_EQ(located("args.src.count: small"), "job.toml:19: args.src.count: small");
-  EXPECT_EQ(located("args.0.1.count: missing"), "job.toml:24: args.0.1.count: missing");
+  EXPECT_EQ(located("args.\"0.1\".count: none"), "job.toml:24: args.\"0.1\".count: none");
   EXPECT_EQ(located("constants.id:3: large"), "job.toml:39: constants.id:3: large");
   EXPECT_EQ(located("space.local[1]: odd"), "job.toml:42: space.local[1]: odd");
   EXPECT_EQ(located("name of a thing: bad"), "job.toml: name of a thing: bad");
