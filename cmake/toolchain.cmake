@@ -9,6 +9,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # the same flags so that all can share the precompiled headers.
 add_compile_options(-fPIC -pthread -fvisibility=hidden -Wall -Wextra -Wshadow -Werror
                     -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # It misreads std::optional, differently in each release.
+  add_compile_options(-Wno-maybe-uninitialized)
+endif()
 add_link_options(LINKER:--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})
 
