@@ -25,7 +25,7 @@ constexpr int kMaxRequestBytes = 16 << 20;
 
 // Returns a descriptor that is readable once the daemon has been told to stop.
 UniqueFd SetUpProcess() {
-  spdlog::set_default_logger(spdlog::stderr_logger_mt(""));
+  spdlog::set_default_logger(spdlog::stderr_logger_mt("wgtuned"));
   spdlog::set_pattern("%Y-%m-%d %H:%M:%S.%e %l: %v");
   umask(S_IRWXG | S_IRWXO);
   signal(SIGPIPE, SIG_IGN);
