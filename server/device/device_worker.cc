@@ -24,11 +24,20 @@ class DeviceWorker::State {
   }
 
   // Robustness is a property of a VkDevice, so there is one for each choice that has been used.
-  absl::StatusOr<Engine*> EngineFor(const v1::Options& options) {
+  absl::StatusOr<Gpu*> GpuFor(const v1::Options& options) {
     RETURN_IF_ERROR(found_.get());
     LazyEngine& lazy = engines_[options.robustness()];
     const std::lock_guard lock(lazy.mutex);
-    if (!lazy.engine) lazy.engine.emplace(adapters_->selected(), options.robustness(), *gpu_lock_);
+    if (!lazy.gpu) lazy.gpu.emplace(adapters_->selected(), options.robustness());
+    return &*lazy.gpu;
+  }
+
+  // Only running a kernel needs this much: building a blob takes no memory and no queue.
+  absl::StatusOr<Engine*> EngineFor(const v1::Options& options) {
+    ASSIGN_OR_RETURN(Gpu * gpu, GpuFor(options));
+    LazyEngine& lazy = engines_[options.robustness()];
+    const std::lock_guard lock(lazy.mutex);
+    if (!lazy.engine) lazy.engine.emplace(*gpu, *gpu_lock_);
     return &*lazy.engine;
   }
 
@@ -61,6 +70,7 @@ class DeviceWorker::State {
  private:
   struct LazyEngine {
     std::mutex mutex;
+    std::optional<Gpu> gpu;
     std::optional<Engine> engine;
   };
 
@@ -104,13 +114,13 @@ absl::StatusOr<worker::DescribeReply> DeviceWorker::Describe(const worker::Empty
 
 absl::StatusOr<worker::Blob> DeviceWorker::BuildBlob(const worker::BuildBlobRequest& request) {
   return Catching([&]() -> absl::StatusOr<worker::Blob> {
-    ASSIGN_OR_RETURN(Engine * engine, state_->EngineFor(request.options()));
+    ASSIGN_OR_RETURN(const Gpu* gpu, state_->GpuFor(request.options()));
     worker::Blob blob;
     *blob.mutable_layout() =
         request.has_layout() ? request.layout() : ReflectedLayout(request.kernel());
     Program::Modules modules;
     modules[request.launch().module_sha256()] = request.module();
-    ASSIGN_OR_RETURN(const auto program, Program::Make(engine->gpu, request.kernel(), modules,
+    ASSIGN_OR_RETURN(const auto program, Program::Make(*gpu, request.kernel(), modules,
                                                        request.options(), blob.layout()));
     ASSIGN_OR_RETURN(const auto pipelines, program->Build(request.launch()));
     blob.set_data(pipelines->Blob());

@@ -8,10 +8,9 @@ namespace wgtune::device {
 
 // An open device with all that sessions on it share.
 struct Engine {
-  Engine(const vk::raii::PhysicalDevice& adapter, bool robust, GpuLock& lock)
-      : gpu(adapter, robust), kernels(gpu), queue(gpu, lock) {}
+  Engine(Gpu& opened, GpuLock& lock) : gpu(opened), kernels(gpu), queue(gpu, lock) {}
 
-  Gpu gpu;
+  Gpu& gpu;
   WordKernels kernels;
   Queue queue;
 };

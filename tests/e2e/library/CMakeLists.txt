@@ -8,12 +8,16 @@ wgtune_test(library_test
   SOURCES
     application.cc
     baseline_test.cc
+    blob_test.cc
     cache_test.cc
     driver_spy.cc
     outage_test.cc
     pin_test.cc
-  LINK wgtune_harness wgtune_tampering_proxy wgtune_vulkan_host libwgtune
+  LINK wgtune_harness wgtune_storage wgtune_tampering_proxy wgtune_vulkan_host libwgtune
 )
+file(GLOB radv /usr/share/vulkan/icd.d/radeon_icd*.json)
+list(JOIN radv ":" radv)
+set_property(SOURCE blob_test.cc PROPERTY COMPILE_DEFINITIONS WGTUNE_RADV="${radv}")
 
 # The distribution's interpreter is the one that has its grpcio.
 find_program(WGTUNE_PYTHON python3 HINTS /usr/bin REQUIRED)
