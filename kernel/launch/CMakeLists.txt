@@ -5,6 +5,7 @@ wgtune_library(wgtune_launch PCH protobuf LINK wgtune_model SOURCES
   geometry.cc
   nearest_name.cc
   resource_names.cc
+  size_advice.cc
 )
 
 wgtune_library(wgtune_module_geometry PCH protobuf

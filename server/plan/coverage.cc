@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernel/launch/size_advice.h"
 #include "kernel/status/errors.h"
 
 namespace wgtune::plan {
@@ -14,9 +15,8 @@ std::string WhyFixed(const v1::Kernel& kernel) {
   }
   return fmt::format(
       "the module hard-codes its size ({}), and changing it is not provably safe: {}. To tune it, "
-      "declare `layout(local_size_x_id = 0, local_size_y_id = 1) in;` and derive all that depends "
-      "on the size from gl_WorkGroupSize",
-      size, kernel.size_dependence());
+      "declare `{}` and derive all that depends on the size from gl_WorkGroupSize",
+      size, kernel.size_dependence(), TunableSizeDeclaration(kernel));
 }
 
 absl::StatusOr<Coverage> Coverage::Make(const v1::JobSpec& spec, const v1::Kernel& kernel,

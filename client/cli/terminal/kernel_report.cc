@@ -12,6 +12,7 @@
 #include "kernel/launch/dims.h"
 #include "kernel/launch/resource_names.h"
 #include "kernel/launch/scalar.h"
+#include "kernel/launch/size_advice.h"
 
 namespace wgtune::cli {
 namespace {
@@ -165,8 +166,8 @@ std::string TunabilityText(const v1::Kernel& kernel) {
     return "follows from other constants, which can be tuned: id:" +
            absl::StrJoin(geometry.size_input_ids(), ", id:");
   }
-  return "cannot be tuned: it is hard-coded and the result may depend on it; declare "
-         "layout(local_size_x_id = 0) in; and derive from gl_WorkGroupSize all that assumes it";
+  return "cannot be tuned: it is hard-coded and the result may depend on it; declare " +
+         TunableSizeDeclaration(kernel) + " and derive from gl_WorkGroupSize all that assumes it";
 }
 
 std::string KernelReport(const std::string& title, const v1::Kernel& kernel) {
