@@ -56,6 +56,7 @@ void SetContents(const worker::Memory& spec, WordKernels::Parameters& parameters
       set_value(0);
       break;
     case worker::Contents::KIND_NOT_SET:
+      if (contents.integer_limit() != 0) parameters.integer_span = contents.integer_limit();
       if (spec.access() == v1::OUT) set_value(0);
       break;
   }

@@ -80,22 +80,19 @@ bool HoldsOnlyIntegers(const v1::BlockLayout& layout) {
                       [](const v1::Field& field) { return IsFloat(field.type()); });
 }
 
-// Integers may be indices, so they stay within the shortest array that the kernel could index.
 void SetDefaultRandom(const worker::Workload& workload, worker::Memory& memory) {
-  const Format* format = FormatOf(memory);
-  const double min = format != nullptr ? format->random_min : 0;
-  double max = format != nullptr ? format->random_max : 0;
-  if (max == 0 && HoldsOnlyIntegers(memory.layout())) {
-    uint64_t limit = kDefaultIntegerLimit;
-    for (const worker::Memory& other : workload.memories()) {
-      const uint64_t elements = ElementsOf(other);
-      if (elements > 1 && other.access() != v1::UNUSED) limit = std::min(limit, elements);
-    }
-    if (limit < kDefaultIntegerLimit) max = limit;
+  if (const Format* format = FormatOf(memory); format != nullptr && format->random_max != 0) {
+    memory.mutable_contents()->mutable_random()->set_min(format->random_min);
+    memory.mutable_contents()->mutable_random()->set_max(format->random_max);
+    return;
   }
-  if (max == 0) return;
-  memory.mutable_contents()->mutable_random()->set_min(min);
-  memory.mutable_contents()->mutable_random()->set_max(max);
+  // Integers may be indices, so they stay within the shortest array that the kernel could index.
+  uint64_t limit = kDefaultIntegerLimit;
+  for (const worker::Memory& other : workload.memories()) {
+    const uint64_t elements = ElementsOf(other);
+    if (elements > 1 && other.access() != v1::UNUSED) limit = std::min(limit, elements);
+  }
+  if (limit < kDefaultIntegerLimit) memory.mutable_contents()->set_integer_limit(limit);
 }
 
 // An integer member beside the data is a length or a counter, which a random value would send out

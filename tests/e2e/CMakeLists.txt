@@ -1,4 +1,5 @@
 add_subdirectory(harness)
+add_subdirectory(job_file)
 add_subdirectory(library)
 
 wgtune_test(e2e_test

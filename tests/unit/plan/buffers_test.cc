@@ -37,7 +37,7 @@ TEST(Buffers, StartCountersAtZeroAndKeepIndicesInBounds) {
   EXPECT_EQ(out.patches(0).data(), std::string(4, '\0'));
   EXPECT_EQ(out.kind_case(), worker::Contents::KIND_NOT_SET);
   EXPECT_THAT(plan.notes(), Contains(HasSubstr("so zero: used.")));
-  EXPECT_EQ(MemoryOf(plan, "index").contents().random().max(), 10);
+  EXPECT_EQ(MemoryOf(plan, "index").contents().integer_limit(), 10);
 
   const v1::Kernel counting =
       GlslKernel("layout(binding = 0) buffer B { uint n[]; }; void main() { atomicAdd(n[0], 1); }");
