@@ -1,5 +1,6 @@
 #include "server/device/examiner.h"
 
+#include <chrono>
 #include <numeric>
 
 #include "kernel/status/errors.h"
@@ -150,6 +151,7 @@ absl::StatusOr<worker::MeasureReply> Examiner::Measure(const worker::MeasureRequ
   for (int i = 0; i < request.trials_size(); ++i) reply.add_results();
   const uint32_t slots_per_check = outputs_.size();
   Batch batch(engine_.queue);
+  const auto start = std::chrono::steady_clock::now();
 
   // The trials whose findings are on the device, in the order of their slots.
   std::vector<int> judged;
@@ -192,6 +194,8 @@ absl::StatusOr<worker::MeasureReply> Examiner::Measure(const worker::MeasureRequ
   for (size_t i = 0; i < ran.size(); ++i) {
     reply.mutable_results(ran[i])->add_samples_us(batch.times_us()[i]);
   }
+  reply.set_cost_us(
+      std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count());
   return reply;
 }
 

@@ -43,7 +43,9 @@ void AddName(const std::string& name, v1::Resource& resource) {
 }
 
 void AddBlockNames(const Module& module, const Instruction& block, v1::Resource& resource) {
-  AddName(module.Name(block.id), resource);
+  // The code knows a block that has no variable name by its member.
+  const bool anonymous = resource.names().empty();
+  if (!anonymous) AddName(module.Name(block.id), resource);
   if (resource.block().array_stride() != 0 && resource.block().element_size() != 0) {
     const uint32_t last = block.operands.size() - 1;
     const uint32_t op = module.Def(block[last]).op;
@@ -51,6 +53,7 @@ void AddBlockNames(const Module& module, const Instruction& block, v1::Resource&
       AddName(module.Name(block.id, last), resource);
     }
   }
+  AddName(module.Name(block.id), resource);
 }
 
 absl::Status DescribeImage(const Module& module, const Instruction& type, v1::Resource& resource) {

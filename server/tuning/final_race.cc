@@ -8,10 +8,10 @@ namespace wgtune::tuning {
 namespace {
 
 constexpr int kAttempts = 5;
-// The GPU time to aim for, and the bounds on the rounds that it buys.
-constexpr double kRaceUs = 5000;
-constexpr double kFewestRounds = 5;
-constexpr double kMostRounds = 63;
+// The time to aim for, and the bounds on the rounds that it buys.
+constexpr double kLegUs = 5000;
+constexpr uint32_t kFewestRounds = 5;
+constexpr uint32_t kMostRounds = 63;
 // A race that is too close to call goes on for as long again, this many times.
 constexpr int kExtensions = 3;
 
@@ -26,7 +26,6 @@ class Race {
     };
     admit(pin_);
     std::ranges::for_each(entrants.challengers, admit);
-    for (const Entry* entry : field_) round_us_ += entry->candidate.time_us();
   }
 
   absl::StatusOr<RaceResult> Run() {
@@ -45,32 +44,45 @@ class Race {
   }
 
  private:
+  // As many rounds as the time for a leg buys.
   absl::Status RunLeg() {
-    const auto rounds =
-        static_cast<uint32_t>(std::clamp(kRaceUs / round_us_, kFewestRounds, kMostRounds));
-    // Long rounds go one to a call, so that a cancel need not wait for all.
-    const uint32_t at_once = round_us_ > 10 * kRaceUs ? 1 : rounds;
-    Entry& baseline = roster_.baseline();
-    for (uint32_t done = 0; done < rounds && !observer_.Cancelled(); done += at_once) {
-      const bool baseline_was_right = baseline.right();
-      RETURN_IF_ERROR(roster_.Time(field_, at_once, /*recheck=*/result_.samples.empty()));
-      if (baseline_was_right && !baseline.right()) {
-        return BadInput("the baseline disagrees with itself: {}", baseline.candidate.reason());
+    double spent_us = 0;
+    double round_us = 0;
+    for (const Entry* entry : field_) round_us += entry->candidate.time_us();
+    for (uint32_t done = 0; done < kMostRounds && !observer_.Cancelled();) {
+      if (done >= kFewestRounds && spent_us + round_us > kLegUs) break;
+      uint32_t rounds = kFewestRounds;
+      if (done >= kFewestRounds) {
+        rounds = static_cast<uint32_t>(
+            std::min<double>((kLegUs - spent_us) / round_us, kMostRounds - done));
+      } else if (round_us > 10 * kLegUs) {
+        // So that a cancel need not wait for all.
+        rounds = 1;
       }
-      // A baseline that misses the job's expected output cannot win, but still gives the gain.
-      std::erase_if(field_, [&](Entry* entry) {
-        const bool out = !entry->right() && entry != &baseline;
-        if (out) result_.samples.erase(entry);
-        return out;
-      });
-      for (Entry* entry : field_) {
-        const Samples fresh = entry->samples().last(at_once);
-        std::vector<float>& all = result_.samples[entry];
-        all.insert(all.end(), fresh.begin(), fresh.end());
-      }
-      RETURN_IF_ERROR(roster_.Report(v1::Progress::RACING, 0, nullptr));
+      ASSIGN_OR_RETURN(const double cost_us, RunRounds(rounds));
+      spent_us += cost_us;
+      round_us = cost_us / rounds;
+      done += rounds;
     }
-    return absl::OkStatus();
+    return roster_.Report(v1::Progress::RACING, 0, nullptr);
+  }
+
+  // Returns what they cost.
+  absl::StatusOr<double> RunRounds(uint32_t rounds) {
+    Entry& baseline = roster_.baseline();
+    const bool baseline_was_right = baseline.right();
+    RETURN_IF_ERROR(roster_.Time(field_, rounds, /*recheck=*/result_.samples.empty()));
+    if (baseline_was_right && !baseline.right()) {
+      return BadInput("the baseline disagrees with itself: {}", baseline.candidate.reason());
+    }
+    // A baseline that misses the job's expected output cannot win, but still gives the gain.
+    std::erase_if(field_, [&](Entry* entry) { return !entry->right() && entry != &baseline; });
+    for (Entry* entry : field_) {
+      const Samples fresh = entry->samples().last(rounds);
+      std::vector<float>& all = result_.samples[entry];
+      all.insert(all.end(), fresh.begin(), fresh.end());
+    }
+    return roster_.last_cost_us();
   }
 
   // Sets the winner. False if more samples could change it.
@@ -105,7 +117,6 @@ class Race {
   Entry* pin_;
   Observer& observer_;
   Entries field_;
-  double round_us_ = 0;
   RaceResult result_;
 };
 

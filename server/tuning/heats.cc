@@ -90,6 +90,8 @@ absl::Status Heats::TimeAndPrune(Entries entries, uint32_t rounds) {
   const bool anchored = anchor != nullptr && TypicalUs() < kLongestAnchorUs;
   if (anchored && std::ranges::count(entries, anchor) == 0) entries.push_back(anchor);
   RETURN_IF_ERROR(roster_.Time(entries, rounds));
+  const double each_us = roster_.last_cost_us() / static_cast<double>(entries.size() * rounds);
+  cheapest_sample_us_ = cheapest_sample_us_ == 0 ? each_us : std::min(cheapest_sample_us_, each_us);
   UpdateNoise();
   const Entry* leader = Leader();
   if (leader == nullptr || plan_.spec().exhaustive()) return absl::OkStatus();
@@ -151,7 +153,7 @@ absl::Status Heats::FirstRuns(Entries compiled) {
 absl::StatusOr<bool> Heats::Refine(bool idle) {
   Entries open = roster_.At(Stage::kContending);
   if (open.size() <= kFinalists) return false;
-  const double typical_us = TypicalUs();
+  const double typical_us = std::max(TypicalUs(), cheapest_sample_us_);
   if (idle && typical_us > kLongestAnchorUs) return false;
   const size_t enough = CountWithin(1500, typical_us, 7, 41);
   std::erase_if(open, [&](const Entry* entry) { return entry->samples().size() >= enough; });
@@ -164,18 +166,21 @@ absl::StatusOr<bool> Heats::Refine(bool idle) {
 
 absl::StatusOr<bool> Heats::TimeAllAlike(bool more_to_come) {
   constexpr size_t kMostAlive = 400;
+  constexpr size_t kFewestAlike = 5;
+  constexpr size_t kMostAlike = 51;
+  constexpr double kAlikeUs = 2e6;
   Entries contenders = roster_.At(Stage::kContending);
   if (contenders.empty() || (more_to_come && contenders.size() < kMostAlive)) return false;
-  double round_us = 0;
-  size_t fewest = SIZE_MAX;
-  for (const Entry* entry : contenders) {
-    round_us += entry->samples().front();
-    fewest = std::min(fewest, entry->samples().size());
-  }
-  if (fewest < CountWithin(2e6, round_us, 5, 51)) {
+  const size_t fewest =
+      std::ranges::min(contenders, {}, [](const Entry* entry) { return entry->samples().size(); })
+          ->samples()
+          .size();
+  if (fewest < kFewestAlike || (fewest < kMostAlike && alike_us_ < kAlikeUs)) {
     RETURN_IF_ERROR(roster_.Time(contenders, 1));
+    alike_us_ += roster_.last_cost_us();
     return true;
   }
+  alike_us_ = 0;
   SortByTime(contenders);
   for (size_t i = kFinalists; i < contenders.size(); ++i) roster_.Settle(*contenders[i]);
   return false;

@@ -48,6 +48,10 @@ class Heats {
   Observer& observer_;
   Slicer slicer_;
   double noise_ = 0;
+  // A sample can cost far more than it shows, as when large buffers are restored for it.
+  double cheapest_sample_us_ = 0;
+  // Spent by TimeAllAlike on the present contenders.
+  double alike_us_ = 0;
 };
 
 }  // namespace wgtune::tuning

@@ -113,6 +113,7 @@ absl::Status Roster::Time(const Entries& entries, uint32_t rounds, bool recheck)
   for (int i = 0; i < reply.results_size(); ++i) {
     AddSamples(*entries[i], reply.results(i).samples_us(), reply.results(i).mismatch());
   }
+  last_cost_us_ = reply.cost_us();
   return absl::OkStatus();
 }
 

@@ -69,6 +69,8 @@ class Roster {
   // Adds `rounds` interleaved samples to each entry. Those that have not been checked are, and
   // all are with `recheck`; a wrong one is settled.
   absl::Status Time(const Entries& entries, uint32_t rounds, bool recheck = false);
+  // What the last Time took, with all that surrounds the dispatches.
+  double last_cost_us() const { return last_cost_us_; }
   // The time of each entry over only so many groups. It is not kept.
   absl::StatusOr<std::vector<float>> TimeSlices(const std::vector<std::pair<Entry*, Dims>>& slices);
 
@@ -87,6 +89,7 @@ class Roster {
   absl::flat_hash_map<std::string, Entry*> by_label_;
   worker::CompileRequest unsent_;
   std::set<uint32_t> changed_;
+  double last_cost_us_ = 0;
 };
 
 }  // namespace wgtune::tuning

@@ -4,6 +4,7 @@ add_subdirectory(library)
 
 wgtune_test(e2e_test
   SOURCES
+    checking_test.cc
     endpoint_test.cc
     shipped_kernels_test.cc
   LINK

@@ -93,8 +93,8 @@ TEST(AccessTest, AliasesAreOneResource) {
     layout(binding = 2) buffer Wide { vec4 wide[]; };
     layout(binding = 2) buffer Narrow { float narrow[]; };
     void main() { ints[0] = int(floats[1]); wide[0] = vec4(words[0].x); narrow[7] = 1; })"));
-  EXPECT_EQ(AccessOf(kernel), "Blocks:IN Ints:IN_OUT Narrow:OUT");
-  EXPECT_THAT(kernel.resources(0).names(), ElementsAre("Blocks", "blocks", "Words", "words"));
+  EXPECT_EQ(AccessOf(kernel), "blocks:IN ints:IN_OUT narrow:OUT");
+  EXPECT_THAT(kernel.resources(0).names(), ElementsAre("blocks", "Blocks", "words", "Words"));
   // Random words would make NaNs of the scales, and a tolerance would hide wrong integers.
   EXPECT_EQ(TextOf(kernel.resources(0).block().element()), "scale@0:F16 q@2:U8*6/1");
   EXPECT_EQ(TextOf(kernel.resources(1).block().element()), "@0:I32");

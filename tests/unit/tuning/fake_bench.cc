@@ -84,12 +84,14 @@ absl::StatusOr<worker::MeasureReply> FakeBench::Measure(worker::MeasureRequest r
     const bool differs = trial.check() && wrong(ToDims(regions_.at(trial.id()).local()));
     reply.add_results()->set_mismatch(differs ? "made to differ" : "");
   }
+  const double busy_before = busy_us;
   for (uint32_t round = 0; round < request.rounds(); ++round) {
     for (int i = 0; i < request.trials_size(); ++i) {
       reply.mutable_results(i)->add_samples_us(
           Sample(request.trials(i).id(), request.trials(i).slice()));
     }
   }
+  reply.set_cost_us(busy_us - busy_before);
   return reply;
 }
 

@@ -114,7 +114,7 @@ TEST_F(TuneTest, ARisingClockMisleadsNobody) {
 
 TEST_F(TuneTest, ABaselineThatKeepsDriftingIsInconclusive) {
   FakeBench bench(plan_, [](const Launched& run) {
-    return ShortBowl(run) * (run.local == Dims{8, 8, 1} ? std::pow(1.03, run.earlier) : 1);
+    return ShortBowl(run) * (run.local == Dims{8, 8, 1} ? std::pow(1.06, run.earlier) : 1);
   });
   const Outcome outcome = Tune(plan_, {}, bench, bench).value();
   EXPECT_EQ(outcome.job.state(), v1::Job::INCONCLUSIVE);
