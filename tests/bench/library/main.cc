@@ -34,6 +34,17 @@ Figures FiguresOf(e2e::Process& probe) {
   return {std::istream_iterator<double>(output), {}};
 }
 
+// A part that fails costs only its own figures.
+bool Completes(const std::function<void()>& part) {
+  try {
+    part();
+    return true;
+  } catch (const std::exception& error) {
+    fmt::print("  FAILED: {}\n", error.what());
+    return false;
+  }
+}
+
 class ClientBenchmark {
  public:
   ClientBenchmark() {
@@ -63,9 +74,11 @@ class ClientBenchmark {
     const e2e::TamperingProxy flipping(client_.stub(), folder_ / "flip.sock", e2e::FlipBlobByte);
     fmt::print("\nThe pin of {} in a fresh process, under FAIL_ON_PIPELINE_COMPILE_REQUIRED\n",
                kernels_[0].name);
+    int failed = 0;
     const auto check = [&](const char* label, const char* variant, const char* expected,
                            const std::filesystem::path& socket) {
       const std::string outcome = OutputOf(*Start("blob", variant, 0, socket));
+      failed += !outcome.starts_with(expected);
       fmt::print("  {:<4} {:<38} {}", outcome.starts_with(expected) ? "ok" : "FAIL", label,
                  outcome);
     };
@@ -74,6 +87,7 @@ class ClientBenchmark {
     check("another layout, push descriptors", "layout", "hit", socket_);
     check("robustBufferAccess", "robust", "hit", socket_);
     check("one flipped byte, compiling allowed", "flipped", "refused", folder_ / "flip.sock");
+    if (failed != 0) throw std::runtime_error(fmt::format("{} of these checks", failed));
   }
 
   void TimeLookUps() {
@@ -88,6 +102,8 @@ class ClientBenchmark {
     // By variant, then by whether it was the process's first pipeline, then by kernel.
     std::map<std::string, std::array<std::map<size_t, Figures>, 2>> times;
     int rounds = 0, hits = 0;
+    // Has the daemon build the blobs for these layouts.
+    OutputOf(*Start("first", "early", 0, socket_));
     const Stopwatch stopwatch;
     do {
       for (size_t kernel = 0; kernel < kernels_.size(); ++kernel) {
@@ -239,12 +255,14 @@ int main(int argc, char** argv) {
       wgtune::bench::RunProbe(probe);
       return 0;
     }
+    using wgtune::bench::Completes;
     wgtune::bench::ClientBenchmark benchmark;
-    benchmark.CheckBlobs();
-    benchmark.TimeLookUps();
-    benchmark.TimeFirstPipelines(seconds * 1000);
-    benchmark.CompareEightProcesses();
-    benchmark.TimeDispatches();
+    const std::array complete = {Completes([&] { benchmark.CheckBlobs(); }),
+                                 Completes([&] { benchmark.TimeLookUps(); }),
+                                 Completes([&] { benchmark.TimeFirstPipelines(seconds * 1000); }),
+                                 Completes([&] { benchmark.CompareEightProcesses(); }),
+                                 Completes([&] { benchmark.TimeDispatches(); })};
+    return std::ranges::count(complete, false) == 0 ? 0 : 1;
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", error.what());
     return 1;

@@ -47,7 +47,8 @@ int main(void) {
   WgtuneContextInfo info = {0};
   WgtuneContext* context;
   return WgtuneCreateContext(&info, &context) == WGTUNE_OK || puts(WgtuneLastError()) < 0;
-})");
+}
+)");
   std::vector<std::string> command =
       WordsOf(WGTUNE_CC " -std=c99 -pedantic -Werror main.c -o main " +
               Output({"pkg-config", "--cflags", "--libs", "wgtune"},
