@@ -45,6 +45,12 @@ void Extend(Path& path, std::span<const uint32_t> more) {
   if (path.size() > kMaxPathLength) path = {kAnyIndex};
 }
 
+bool MayHoldAddress(const Module& module, const Instruction& type) {
+  if (type.op == spv::OpTypeVector) return module.Def(type[0]).op == spv::OpTypeInt;
+  if (type.op == spv::OpTypeInt) return type[0] == 64;
+  return type.op == spv::OpTypeStruct || type.op == spv::OpTypeArray;
+}
+
 Path LiteralPath(std::span<const uint32_t> indices) { return {indices.begin(), indices.end()}; }
 
 }  // namespace
@@ -276,8 +282,7 @@ void DataFlow::Store(uint32_t pointer, const Traces& value) {
 // a type that cannot hold an address.
 DataFlow::Traces DataFlow::AsType(const Traces& traces, uint32_t type) {
   const Module& module = entry_->module;
-  const v1::Scalar scalar = ScalarOf(module.Def(type));
-  const bool wide = scalar == v1::SCALAR_UNSPECIFIED || scalar == v1::U64 || scalar == v1::I64;
+  const bool wide = MayHoldAddress(module, module.Def(type));
   Traces result;
   for (Trace trace : traces) {
     if (trace.kind != Trace::kPointer && IsDeviceAddress(module, type)) {

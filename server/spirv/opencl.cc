@@ -6,7 +6,6 @@
 
 #include <algorithm>
 
-#include "kernel/launch/dims.h"
 #include "kernel/status/errors.h"
 #include "server/spirv/opencl_types.h"
 
@@ -187,7 +186,8 @@ class ClspvReader {
     if (!resource.holds_arguments()) declared.Swap(block.mutable_fields());
     resource.set_holds_arguments(true);
     const Argument argument = note.AsValue(4);
-    block.set_array_offset(std::max(block.array_offset(), argument.offset + argument.size));
+    block.set_array_offset(
+        std::max(block.array_offset(), WholeWords(argument.offset + argument.size)));
     if (pointer) {
       NamePointer(argument, IndexOf(resource.set(), resource.binding()));
     } else {
@@ -249,8 +249,7 @@ class ClspvReader {
   }
 
   void Reserve(uint32_t offset, uint32_t size) {
-    kernel_.set_push_bytes(
-        std::max<uint32_t>(kernel_.push_bytes(), CeilDiv(uint64_t{offset} + size, 4) * 4));
+    kernel_.set_push_bytes(std::max(kernel_.push_bytes(), WholeWords(offset + size)));
   }
 
   std::optional<uint32_t> IndexOf(uint32_t set, uint32_t binding) const {

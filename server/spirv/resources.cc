@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "kernel/launch/dims.h"
 #include "kernel/launch/scalar.h"
 #include "kernel/status/errors.h"
 #include "server/spirv/memory_use.h"
@@ -234,7 +233,7 @@ class ResourceList {
     ASSIGN_OR_RETURN(v1::BlockLayout layout,
                      LayoutOfBlock(entry_, flow_.TypeOf(variable.id), false));
     kernel_.mutable_push()->Swap(layout.mutable_fields());
-    kernel_.set_push_bytes(CeilDiv(layout.array_offset(), 4) * 4);
+    kernel_.set_push_bytes(WholeWords(layout.array_offset()));
     return absl::OkStatus();
   }
 

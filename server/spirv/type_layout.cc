@@ -187,6 +187,8 @@ uint64_t EndOf(const v1::Field& field) {
          uint64_t{field.components()} * SizeOf(field.type());
 }
 
+uint32_t WholeWords(uint64_t bytes) { return CeilDiv(bytes, 4) * 4; }
+
 absl::StatusOr<v1::BlockLayout> LayoutOfBlock(const EntryPoint& entry, uint32_t type,
                                               bool resizable) {
   const Module& module = entry.module;
@@ -202,7 +204,8 @@ absl::StatusOr<v1::BlockLayout> LayoutOfBlock(const EntryPoint& entry, uint32_t 
   ASSIGN_OR_RETURN(*layout.mutable_fields(),
                    flattener.Members(block, has_array ? members - 1 : members, 0));
   if (!has_array) {
-    layout.set_array_offset(ExtentOf(layout.fields()));
+    const uint32_t extent = ExtentOf(layout.fields());
+    layout.set_array_offset(resizable ? extent : WholeWords(extent));
     return layout;
   }
   ASSIGN_OR_RETURN(*layout.mutable_element(), flattener.Flatten(last[0], {type, members - 1}, 0));

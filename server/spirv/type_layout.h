@@ -24,8 +24,12 @@ std::optional<uint32_t> OffsetOf(const Module& module, uint32_t type, const Path
 // The byte after a field's last.
 uint64_t EndOf(const v1::Field& field);
 
+// A size rounded up to 32 bits. Drivers bound uniform blocks and push constants in words, and read
+// zero from a partial one.
+uint32_t WholeWords(uint64_t bytes);
+
 // The layout of a struct. A last member that is an array becomes the layout's array if it is a
-// runtime array or the block is `resizable`.
+// runtime array or the block is `resizable`, as a storage buffer is.
 absl::StatusOr<v1::BlockLayout> LayoutOfBlock(const EntryPoint& entry, uint32_t type,
                                               bool resizable);
 

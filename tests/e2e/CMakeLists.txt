@@ -7,6 +7,7 @@ wgtune_test(e2e_test
     checking_test.cc
     endpoint_test.cc
     shipped_kernels_test.cc
+    kernels_test.cc
   LINK
     wgtune_harness
 )
