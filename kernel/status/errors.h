@@ -35,22 +35,23 @@ absl::StatusOr<T> Within(const std::string& context, absl::StatusOr<T> result) {
 
 }  // namespace wgtune
 
-#define RETURN_IF_ERROR(expression)                                       \
-  do {                                                                    \
-    if (absl::Status wgtune_status = (expression); !wgtune_status.ok()) { \
-      return wgtune_status;                                               \
-    }                                                                     \
-  } while (false)
-
+// Each use has a variable of its own, so that one may stand inside a lambda inside another.
 #define WGTUNE_JOIN_TOKENS(a, b) a##b
 #define WGTUNE_JOIN(a, b) WGTUNE_JOIN_TOKENS(a, b)
+#define WGTUNE_FRESH_NAME WGTUNE_JOIN(wgtune_result_, __COUNTER__)
 
-// NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration.
+// NOLINTBEGIN(bugprone-macro-parentheses): `result` and `target` are declared here.
+#define WGTUNE_RETURN_IF_ERROR(result, expression)                       \
+  do {                                                                   \
+    if (absl::Status result = (expression); !result.ok()) return result; \
+  } while (false)
+
 #define WGTUNE_ASSIGN_OR_RETURN(result, target, expression) \
   auto result = (expression);                               \
   if (!result.ok()) return std::move(result).status();      \
   target = *std::move(result)
 // NOLINTEND(bugprone-macro-parentheses)
 
+#define RETURN_IF_ERROR(expression) WGTUNE_RETURN_IF_ERROR(WGTUNE_FRESH_NAME, expression)
 #define ASSIGN_OR_RETURN(target, expression) \
-  WGTUNE_ASSIGN_OR_RETURN(WGTUNE_JOIN(wgtune_result_, __LINE__), target, expression)
+  WGTUNE_ASSIGN_OR_RETURN(WGTUNE_FRESH_NAME, target, expression)
