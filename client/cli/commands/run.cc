@@ -25,10 +25,11 @@ absl::StatusOr<std::string> CanonicalName(const v1::Kernel& kernel, const std::s
   const size_t index_at = name.ends_with(']') ? name.rfind('[') : std::string::npos;
   for (const size_t end : {name.size(), index_at}) {
     const std::vector<int> found = ResourcesNamed(kernel, name.substr(0, end));
-    if (found.size() == 1) return KeyOf(kernel, found[0]) + name.substr(std::min(end, name.size()));
+    if (found.size() == 1)
+      return wgtune::KeyOf(kernel, found[0]) + name.substr(std::min(end, name.size()));
   }
   std::vector<std::string> known(kernel.resources_size());
-  for (int i = 0; i < kernel.resources_size(); ++i) known[i] = KeyOf(kernel, i);
+  for (int i = 0; i < kernel.resources_size(); ++i) known[i] = wgtune::KeyOf(kernel, i);
   return BadInput("`{}` names no one buffer or image; {}", name, NameHint(name, known));
 }
 
