@@ -1,7 +1,6 @@
 #pragma once
 
 #include <SQLiteCpp/SQLiteCpp.h>
-#include <absl/container/node_hash_map.h>
 #include <google/protobuf/message_lite.h>
 
 #include <filesystem>
@@ -9,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <unordered_map>
 #include <vector>
 
 namespace wgtune::storage {
@@ -109,7 +109,8 @@ class Connection {
   }
 
   SQLite::Database database_;
-  absl::node_hash_map<const void*, SQLite::Statement> statements_;
+  // Not an Abseil map: those break if a constructor throws.
+  std::unordered_map<const void*, SQLite::Statement> statements_;
 };
 
 // A page of a list that is newest first.
