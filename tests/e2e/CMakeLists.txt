@@ -1,4 +1,5 @@
 add_subdirectory(harness)
+add_subdirectory(cli)
 add_subdirectory(job_file)
 add_subdirectory(library)
 

@@ -43,7 +43,8 @@ absl::Status Connection::Outcome(const grpc::Status& status) const {
                  kQueryTimeout.count());
   }
   if (status.error_code() == grpc::StatusCode::UNAVAILABLE) {
-    return Within("lost the daemon at " + socket_, FromGrpc(status));
+    return Error(absl::StatusCode::kUnavailable, "lost the daemon at {}: {}", socket_,
+                 starting_ ? starting_->LastWords() : status.error_message());
   }
   return FromGrpc(status);
 }

@@ -1,6 +1,7 @@
 #include "client/cli/daemon/user_daemon.h"
 
-#include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
 #include <fcntl.h>
 #include <sys/wait.h>
 
@@ -19,9 +20,22 @@ namespace {
 constexpr char kIdleExitSeconds[] = "300";
 constexpr off_t kMaxLogBytes = 1 << 20;
 constexpr std::chrono::seconds kStartTimeout(60);
+constexpr std::chrono::seconds kExitTimeout(5);
+constexpr int kLinesQuoted = 5;
 
 absl::Status CannotStart(const std::string& why) {
   return Error(absl::StatusCode::kUnavailable, "cannot start the daemon: {}", why);
+}
+
+// Tries until `done`, with one last try after the child has exited or the time is up. A socket that
+// is not there yet cannot be waited for, and a try costs microseconds.
+void WhileItRuns(pid_t child, std::chrono::seconds timeout, const std::function<bool()>& done) {
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
+  for (;; std::this_thread::sleep_for(std::chrono::microseconds(500))) {
+    const bool over =
+        waitpid(child, nullptr, WNOHANG) != 0 || std::chrono::steady_clock::now() > deadline;
+    if (done() || over) return;
+  }
 }
 
 }  // namespace
@@ -55,21 +69,22 @@ absl::StatusOr<UserDaemon> UserDaemon::Start(const std::filesystem::path& socket
   return daemon;
 }
 
-absl::StatusOr<UniqueFd> UserDaemon::AwaitConnection() {
-  const auto deadline = std::chrono::steady_clock::now() + kStartTimeout;
-  for (bool last_try = false; !last_try;) {
-    // A daemon that finds a rival exits only once that one listens.
-    last_try = waitpid(pid_, nullptr, WNOHANG) != 0 || std::chrono::steady_clock::now() > deadline;
-    if (absl::StatusOr<UniqueFd> connection = endpoint::Dial(socket_); connection.ok()) {
-      return connection;
-    }
-    // A socket that is not there yet cannot be waited for, and a try costs microseconds.
-    std::this_thread::sleep_for(std::chrono::microseconds(500));
-  }
-  std::string said = ReadFile(log_, 2 * kMaxLogBytes).value_or("");
-  said.erase(0, log_start_);
-  absl::StripAsciiWhitespace(&said);
-  return CannotStart(fmt::format("{} says:\n{}", log_.string(), said.empty() ? "nothing" : said));
+absl::StatusOr<UniqueFd> UserDaemon::AwaitConnection() const {
+  absl::StatusOr<UniqueFd> connection;
+  // A daemon that finds a rival exits only once that one listens.
+  WhileItRuns(pid_, kStartTimeout, [&] { return (connection = endpoint::Dial(socket_)).ok(); });
+  if (!connection.ok()) return CannotStart(LastWords());
+  return connection;
+}
+
+std::string UserDaemon::LastWords() const {
+  WhileItRuns(pid_, kExitTimeout, [] { return false; });
+  std::string log = ReadFile(log_, 2 * kMaxLogBytes).value_or("");
+  log.erase(0, log_start_);
+  const std::vector<std::string> lines = absl::StrSplit(log, '\n', absl::SkipWhitespace());
+  const auto last = lines.end() - std::min<ptrdiff_t>(std::ssize(lines), kLinesQuoted);
+  return fmt::format("{} says:\n{}", log_.string(),
+                     lines.empty() ? "nothing" : absl::StrJoin(last, lines.end(), "\n"));
 }
 
 }  // namespace wgtune::cli

@@ -16,7 +16,9 @@ class UserDaemon {
   static absl::StatusOr<UserDaemon> Start(const std::filesystem::path& socket);
 
   // Waits until this daemon or a rival listens. Unavailable, with the daemon's words, if none does.
-  absl::StatusOr<UniqueFd> AwaitConnection();
+  absl::StatusOr<UniqueFd> AwaitConnection() const;
+  // The end of the log of a daemon that is going or gone.
+  std::string LastWords() const;
 
  private:
   std::filesystem::path socket_;

@@ -78,7 +78,7 @@ std::vector<const Candidate*> Ranked(const v1::Job& job) {
   return ranked;
 }
 
-std::string CandidateTable(const v1::Job& job, bool all) {
+Table CandidateTable(const v1::Job& job, bool all) {
   Table table({"CANDIDATE", ">TIME", ">VS BEST", ">SAMPLES", "STATUS", ""});
   const std::string baseline = job.has_baseline() ? LabelOf(job.baseline()) : "";
   int fastest = 0;
@@ -99,7 +99,7 @@ std::string CandidateTable(const v1::Job& job, bool all) {
                all && time > 0 ? fmt::to_string(candidate->samples_us_size()) : "",
                EnumText(status) + (label == baseline ? ", baseline" : ""), candidate->reason()});
   }
-  return table.Render("  ");
+  return table;
 }
 
 std::string Tally(const v1::Job& job) {
@@ -138,8 +138,11 @@ std::string JobReport(const v1::Job& job, bool all) {
   }
   if (all && !job.error().empty()) report += "  " + Printable(job.error()) + "\n";
   if (!job.candidates().empty()) {
-    report += fmt::format("\n{}\n  {}\n", CandidateTable(job, all), Tally(job));
-    if (!all) report += fmt::format("  `wgtune show {}` lists them all\n", job.id());
+    const Table table = CandidateTable(job, all);
+    report += fmt::format("\n{}\n  {}\n", table.Render("  "), Tally(job));
+    if (std::cmp_less(table.size(), job.candidates_size())) {
+      report += fmt::format("  `wgtune show {}` lists them all\n", job.id());
+    }
   }
   for (const std::string& note : job.notes()) report += "  note: " + Printable(note) + "\n";
   return report;

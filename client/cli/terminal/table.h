@@ -13,7 +13,8 @@ class Table {
   explicit Table(const std::vector<std::string>& headings);
 
   void Add(std::vector<std::string> cells);
-  bool empty() const { return rows_.size() == 1; }
+  size_t size() const { return rows_.size() - 1; }
+  bool empty() const { return size() == 0; }
   std::string Render(const std::string& indent = "") const;
 
  private:
