@@ -5,12 +5,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <system_error>
 
 namespace wgtune::device {
 
 GpuLock::GpuLock(const std::string& device_uuid) {
-  const std::string path = "/run/lock/wgtune-" + device_uuid + ".lock";
+  const char* folder = std::getenv("WGTUNE_LOCK_DIR");
+  const std::string path =
+      std::string(folder != nullptr ? folder : "/run/lock") + "/wgtune-" + device_uuid + ".lock";
   constexpr int kFlags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
   // In a sticky folder, O_CREAT on another user's file is refused even though opening it is not.
   file_ = open(path.c_str(), kFlags | O_CREAT | O_EXCL, 0444);

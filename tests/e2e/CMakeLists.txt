@@ -9,6 +9,15 @@ wgtune_test(e2e_test
     endpoint_test.cc
     shipped_kernels_test.cc
     kernels_test.cc
+    service/correctness_test.cc
+    service/dispatch_test.cc
+    service/jobs_test.cc
+    service/lifecycle_test.cc
+    service/limits_test.cc
+    service/look_up_test.cc
+    service/pins_test.cc
+    service/service_test.cc
   LINK
     wgtune_harness
+    wgtune_storage
 )

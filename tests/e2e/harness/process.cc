@@ -45,6 +45,7 @@ Environment HomeIn(const std::filesystem::path& folder) {
           {"XDG_STATE_HOME", folder / "state"},
           {"XDG_CACHE_HOME", folder / "cache"},
           {"WGTUNE_SYSTEM_SOCKET", folder / "system.sock"},
+          {"WGTUNE_LOCK_DIR", folder},
           {"WGTUNE_SOCKET", std::nullopt}};
 }
 

@@ -20,8 +20,8 @@ using Environment = std::map<std::string, std::optional<std::string>>;
 // `base` with `changes` on top.
 Environment With(Environment base, const Environment& changes);
 
-// Points HOME, the XDG folders and the system socket into `folder`, so that a program finds no
-// daemon and no store but the test's.
+// Points HOME, the XDG folders, the system socket and the GPU's lock into `folder`, so that a
+// program meets no daemon and no store but the test's.
 Environment HomeIn(const std::filesystem::path& folder);
 
 struct ProcessOptions {
