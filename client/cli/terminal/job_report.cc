@@ -33,6 +33,20 @@ std::string Verdict(const v1::Job& job) {
   return fmt::format("{} is {} as fast as {}", best, RatioText(gain.ratio()), baseline);
 }
 
+bool IsRight(const Candidate& candidate) {
+  return candidate.status() == Candidate::BEST || candidate.status() == Candidate::TIED ||
+         candidate.status() == Candidate::MEASURED;
+}
+
+// Whether a candidate that did not win looks much faster than the one that did.
+bool NoiseHidesAGain(const v1::Job& job) {
+  constexpr double kMuchFaster = 0.8;
+  return std::ranges::any_of(job.candidates(), [&](const Candidate& candidate) {
+    return candidate.status() == Candidate::TIED &&
+           candidate.time_us() < kMuchFaster * job.best().time_us();
+  });
+}
+
 std::vector<std::string> Headline(const v1::Job& job) {
   const v1::Gain& gain = job.gain();
   std::vector<std::string> lines;
@@ -45,6 +59,9 @@ std::vector<std::string> Headline(const v1::Job& job) {
           "{} against {}; {} to {} with {:.3g}% confidence, from {} each",
           TimeText(job.best().time_us()), TimeText(job.baseline().time_us()), RatioText(gain.low()),
           RatioText(gain.high()), 100 * gain.confidence(), Counted(gain.samples(), "sample")));
+    }
+    if (NoiseHidesAGain(job)) {
+      lines.emplace_back("others looked faster, but timings were noisy: --force on an idle device");
     }
     lines.push_back(job.from_store() ? fmt::format("pin {}, stored by {}; --force measures again",
                                                    job.pin_id(), where)
@@ -61,11 +78,6 @@ std::vector<std::string> Headline(const v1::Job& job) {
   }
   lines.push_back(where);
   return lines;
-}
-
-bool IsRight(const Candidate& candidate) {
-  return candidate.status() == Candidate::BEST || candidate.status() == Candidate::TIED ||
-         candidate.status() == Candidate::MEASURED;
 }
 
 std::vector<const Candidate*> Ranked(const v1::Job& job) {

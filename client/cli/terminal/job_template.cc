@@ -115,7 +115,9 @@ class TemplateWriter {
     if (!kernel_.geometry().splittable()) {
       Line("# guarded = true", "if the kernel checks its bounds: more sizes are legal");
     }
-    Line("# baseline = { local = [64] }", "the workgroup size that you run today");
+    const char* shape = axes_.size() == 1 ? "[64]" : "[8, 8]";
+    Line(fmt::format("# baseline = {{ local = {} }}", shape),
+         "the workgroup size that you run today");
     Line("# tolerance = { rel = 1e-4, abs = 1e-6 }");
   }
 
@@ -142,7 +144,9 @@ class TemplateWriter {
       if (axis_names[axis].contains(name))
         return axis < axes_.size() ? TomlString(axes_[axis]) : "1";
     }
-    return whole ? TomlString(total_) : "0";
+    // `n` may be a side of a matrix, and a guess that is too large would read out of bounds.
+    if (whole) return TomlString(name == "total" || name.ends_with("count") ? total_ : axes_[0]);
+    return "0";
   }
 
   // The fields that a job sets, each with its guess. Long arrays are left at zero.
@@ -236,7 +240,8 @@ class TemplateWriter {
     }
     Line("\n# The workgroup size " + TunabilityText(kernel_) + ".");
     Line("[space]", "by default, every legal size worth trying");
-    Line("# local = [[64], [128], [256]]", "or local_x, local_y, local_z");
+    Line(axes_.size() == 1 ? "# local = [64, 128, 256]" : "# local = [[8, 8], [32, 4]]",
+         "or local_x, local_y, local_z");
     if (!free.empty()) {
       Line("# " + TomlKey(KeyOf(*free[0])) + " = [1, 2, 4]", "a constant to tune");
     }

@@ -47,6 +47,7 @@ std::string KindText(const v1::Resource& resource) {
 }
 
 std::string AccessText(const v1::Resource& resource) {
+  if (resource.access() == v1::IN_OUT) return "in-out";
   return resource.access() == v1::ACCESS_UNSPECIFIED ? "" : EnumText(resource.access());
 }
 
@@ -154,14 +155,15 @@ std::string TunabilityText(const v1::Kernel& kernel) {
     return "cannot be tuned: the kernel has reqd_work_group_size; remove that if it works at any "
            "size";
   }
-  if (kernel.has_resizable()) {
-    return "can be tuned on every axis: what is hard-coded is safe to rewrite";
-  }
   std::vector<std::string> axes;
   for (int axis = 0; axis < geometry.size_ids_size(); ++axis) {
     if (geometry.size_ids(axis) >= 0) axes.emplace_back(1, "xyz"[axis]);
   }
-  if (!axes.empty()) return "can be tuned in " + absl::StrJoin(axes, ", ");
+  if (!axes.empty()) {
+    return "can be tuned in " + absl::StrJoin(axes, ", ") +
+           (kernel.has_resizable() ? ", and on the other axes by rewriting the module" : "");
+  }
+  if (kernel.has_resizable()) return "can be tuned: it is hard-coded, but safe to rewrite";
   if (!geometry.size_input_ids().empty()) {
     return "follows from other constants, which can be tuned: id:" +
            absl::StrJoin(geometry.size_input_ids(), ", id:");

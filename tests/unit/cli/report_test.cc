@@ -45,6 +45,12 @@ TEST(JobReportTest, MarksEstimates) {
               testing::ContainsRegex("1x1x1 +~7.40 ms +~100.0x +0 +screened"));
 }
 
+TEST(JobReportTest, SaysWhenNoiseMayHideAGain) {
+  auto job = e2e::Parse<v1::Job>(kFinishedJob);
+  job.mutable_candidates(1)->set_status(v1::Candidate::TIED);
+  EXPECT_THAT(JobReport(job, /*all=*/false), HasSubstr("timings were noisy"));
+}
+
 TEST(JobReportTest, ClaimsNoGainWithoutAPin) {
   auto job = e2e::Parse<v1::Job>(kFinishedJob);
   job.set_state(v1::Job::INCONCLUSIVE);
