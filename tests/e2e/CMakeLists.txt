@@ -8,6 +8,7 @@ wgtune_test(e2e_test
     checking_test.cc
     endpoint_test.cc
     shipped_kernels_test.cc
+    suite_test.cc
     kernels_test.cc
     service/correctness_test.cc
     service/dispatch_test.cc
