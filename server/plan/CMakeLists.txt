@@ -1,12 +1,15 @@
 wgtune_library(wgtune_plan PCH protobuf
   LINK wgtune_launch wgtune_api_messages wgtune_worker_messages absl::inlined_vector Vulkan::Headers
   SOURCES
+    argument.cc
     argument_names.cc
     argument_tables.cc
-    arguments.cc
+    binder.cc
+    buffer_size.cc
     contents.cc
     coverage.cc
     formats.cc
+    image_size.cc
     launcher.cc
     members.cc
     memory.cc

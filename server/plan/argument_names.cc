@@ -54,6 +54,7 @@ absl::StatusOr<Target> FindArgument(const v1::Kernel& kernel, const std::string&
   if (found.size() == 1) return Target{Target::Kind::kResource, found[0], element};
 
   std::vector<std::string> known;
+  known.reserve(kernel.resources_size() + plain.size());
   for (const int index : found) known.push_back(KeyOf(kernel, index));
   if (!found.empty()) {
     return BadInput("several bindings are called `{}`; use one of `{}`", key,

@@ -8,6 +8,7 @@
 #include "kernel/launch/resource_names.h"
 #include "kernel/status/errors.h"
 #include "server/plan/job_keys.h"
+#include "server/plan/memory.h"
 
 namespace wgtune::plan {
 namespace {

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "server/plan/argument.h"
 #include "server/plan/argument_names.h"
-#include "server/plan/memory.h"
 
 namespace wgtune::plan {
 

@@ -8,6 +8,7 @@
 #include "kernel/launch/scalar.h"
 #include "kernel/status/errors.h"
 #include "server/plan/formats.h"
+#include "server/plan/memory.h"
 
 namespace wgtune::plan {
 namespace {
@@ -116,17 +117,16 @@ void SetDefaultFill(const Argument& argument, const Members& members,
                     worker::Memory& memory) {
   const v1::Resource& resource = context.kernel.resources(argument.resource);
   const std::string table = resource.holds_arguments() ? "args" : argument.path + ".values";
+  const bool is_parameters =
+      resource.kind() == v1::Resource::UNIFORM_BUFFER || resource.holds_arguments();
+  const bool is_counters = memory.access() == v1::IN_OUT && memory.layout().fields().empty() &&
+                           HoldsOnlyIntegers(memory.layout()) &&
+                           ElementsOf(memory) <= kMostCounters;
   std::vector<std::string> zeros;
   if (!resource.constant_data().empty()) {
     memory.mutable_contents()->set_value(0);
     memory.mutable_contents()->add_patches()->set_data(resource.constant_data());
-  } else if (!argument.arg.fill().has_random() &&
-             (resource.kind() == v1::Resource::UNIFORM_BUFFER || resource.holds_arguments())) {
-    memory.mutable_contents()->set_value(0);
-    zeros = members.Unset();
-  } else if (!argument.arg.fill().has_random() && memory.access() == v1::IN_OUT &&
-             memory.layout().fields().empty() && HoldsOnlyIntegers(memory.layout()) &&
-             ElementsOf(memory) <= kMostCounters) {
+  } else if (!argument.arg.fill().has_random() && (is_parameters || is_counters)) {
     memory.mutable_contents()->set_value(0);
     zeros = members.Unset();
   } else {
@@ -195,8 +195,7 @@ absl::Status SetContents(const Argument& argument, const Members& members, uint3
 void NoteZeros(const std::vector<std::string>& keys, const std::string& table,
                std::vector<std::string>& notes) {
   if (keys.empty()) return;
-  std::string note = fmt::format("Left out of `{}`, so zero: {}.", table, fmt::join(keys, ", "));
-  if (std::find(notes.begin(), notes.end(), note) == notes.end()) notes.push_back(std::move(note));
+  AddNote(fmt::format("Left out of `{}`, so zero: {}.", table, fmt::join(keys, ", ")), notes);
 }
 
 }  // namespace wgtune::plan

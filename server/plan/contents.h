@@ -2,8 +2,8 @@
 
 #include <absl/status/status.h>
 
+#include "server/plan/argument.h"
 #include "server/plan/members.h"
-#include "server/plan/memory.h"
 
 namespace wgtune::plan {
 

@@ -141,7 +141,7 @@ void Coverage::ChooseAxes(const v1::Kernel& kernel, const Parameters& parameters
 absl::Status Coverage::CheckBaseline(const v1::Limits& limits) const {
   ASSIGN_OR_RETURN(LaunchRequest request, RequestOf(baseline_));
   const v1::LaunchRule& rule = RuleFor(request.local);
-  const absl::Status status = CheckLaunch(rule, request, limits);
+  absl::Status status = CheckLaunch(rule, request, limits);
   if (status.ok()) return status;
   const std::string size = ToText(request.local);
   const Dims offset = std::exchange(request.offset, {0, 0, 0});

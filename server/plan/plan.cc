@@ -8,8 +8,9 @@
 #include "kernel/launch/scalar.h"
 #include "kernel/status/errors.h"
 #include "server/plan/argument_names.h"
-#include "server/plan/arguments.h"
+#include "server/plan/binder.h"
 #include "server/plan/launcher.h"
+#include "server/plan/memory.h"
 #include "server/plan/shapes.h"
 
 namespace wgtune::plan {

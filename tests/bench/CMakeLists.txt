@@ -1,2 +1,3 @@
 add_subdirectory(replay)
 add_subdirectory(library)
+add_subdirectory(plan)

@@ -1,11 +1,14 @@
-#include "server/plan/arguments.h"
+#include "server/plan/binder.h"
 
 #include <algorithm>
 
 #include "kernel/status/errors.h"
 #include "server/plan/argument_tables.h"
+#include "server/plan/buffer_size.h"
 #include "server/plan/contents.h"
+#include "server/plan/image_size.h"
 #include "server/plan/job_keys.h"
+#include "server/plan/memory.h"
 
 namespace wgtune::plan {
 namespace {
@@ -40,7 +43,11 @@ class Binder {
             !argument.arg.same_as().empty()) {
           continue;
         }
-        ASSIGN_OR_RETURN(*result_.workload.add_memories(), SizeMemory(argument, context_));
+        worker::Memory& memory = *result_.workload.add_memories();
+        memory.set_name(argument.key);
+        RETURN_IF_ERROR(IsImage(kernel_.resources(argument.resource).kind())
+                            ? SizeImage(argument, context_, memory)
+                            : SizeBuffer(argument, context_, memory));
         owners_.push_back(&argument);
       }
     }

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "server/plan/memory.h"
+#include "server/plan/argument.h"
 
 namespace wgtune::plan {
 
