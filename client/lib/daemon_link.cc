@@ -93,6 +93,11 @@ bool DaemonLink::connected() const {
   return stub_.ok();
 }
 
+bool DaemonLink::starting() const {
+  const std::lock_guard lock(mutex_);
+  return starting_;
+}
+
 void DaemonLink::Run() {
   // Signals are the application's. The threads that gRPC starts from here inherit the mask.
   sigset_t signals;

@@ -54,6 +54,8 @@ class DaemonLink {
   Epoch& EpochOf(const std::string& module_sha256);
   Exchange Begin(const Epoch& epoch);
   bool connected() const;
+  // Whether Begin would wait for the first attempt to connect.
+  bool starting() const;
 
  private:
   void Run();

@@ -73,6 +73,7 @@ absl::StatusOr<ReadyLaunch::Hold> Launcher::Resolve(const WgtuneProblem& problem
   } else if (problem.local[0] != 0) {
     launch = FromBaseline(problem, "the application chose the workgroup size");
   } else {
+    if (context_.link->starting()) WakeDriver(problem);
     const DaemonLink::Exchange exchange = context_.link->Begin(epoch_);
     epoch = exchange.epoch();
     launch = FromDaemon(problem, exchange);
@@ -87,6 +88,19 @@ absl::StatusOr<ReadyLaunch::Hold> Launcher::Resolve(const WgtuneProblem& problem
   }
   if (launch.ok()) context_.cache->Remember(id_, key, epoch, **launch);
   return launch;
+}
+
+// A driver spends milliseconds starting up in a process's first build, even one that it refuses.
+// Asking for such a build has that happen while the link connects, and not after.
+void Launcher::WakeDriver(const WgtuneProblem& problem) const {
+  if (!context_.device->Has(WGTUNE_FEATURE_CACHE_CONTROL)) return;
+  const absl::StatusOr<v1::Launch> baseline = kernel_.Baseline(problem);
+  if (!baseline.ok()) return;
+  CreateInfo info = kernel_.create_info();
+  info.may_compile = false;
+  PipelineBuilder(context_.device, info, kernel_.spirv(), {})
+      .Build(RecipeFor(*baseline, baseline->regions(0)))
+      .IgnoreError();
 }
 
 absl::Status Launcher::Accept(const WgtuneProblem& problem, v1::LookUpReply& answer) const {

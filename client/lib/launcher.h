@@ -35,6 +35,7 @@ class Launcher {
   absl::StatusOr<ReadyLaunch::Hold> FromDaemon(const WgtuneProblem& problem,
                                                const DaemonLink::Exchange& exchange);
   absl::StatusOr<ReadyLaunch::Hold> FromBaseline(const WgtuneProblem& problem, std::string reason);
+  void WakeDriver(const WgtuneProblem& problem) const;
   absl::Status Accept(const WgtuneProblem& problem, v1::LookUpReply& answer) const;
   v1::Recipe RecipeFor(const v1::Launch& launch, const v1::Region& region) const;
   // One for each region; null where it is not alive.

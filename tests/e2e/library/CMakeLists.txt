@@ -22,7 +22,7 @@ set_property(SOURCE blob_test.cc PROPERTY COMPILE_DEFINITIONS WGTUNE_RADV="${rad
 # The distribution's interpreter is the one that has its grpcio.
 find_program(WGTUNE_PYTHON python3 HINTS /usr/bin REQUIRED)
 wgtune_test(examples_test SOURCES examples_test.cc LINK wgtune_harness)
-add_dependencies(examples_test libwgtune)
+add_dependencies(examples_test libwgtune wgtune wgtuned)
 set_property(SOURCE examples_test.cc PROPERTY COMPILE_DEFINITIONS
   WGTUNE_BUILD="${PROJECT_BINARY_DIR}"
   WGTUNE_LIBDIR="${CMAKE_INSTALL_LIBDIR}"

@@ -10,7 +10,8 @@ DriverCalls spied_calls;
 VkResult SpyCreatePipelines(VkDevice device, VkPipelineCache cache, uint32_t count,
                             const VkComputePipelineCreateInfo* infos,
                             const VkAllocationCallbacks* allocator, VkPipeline* pipelines) {
-  if (spied_calls.failures_to_come > 0) {
+  if (spied_calls.failures_to_come > 0 &&
+      (infos->flags & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT) == 0) {
     --spied_calls.failures_to_come;
     return VK_ERROR_OUT_OF_DEVICE_MEMORY;
   }

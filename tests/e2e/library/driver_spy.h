@@ -11,7 +11,7 @@ struct DriverCalls {
   std::atomic<int> pipelines_created = 0;
   std::atomic<int> pipelines_alive = 0;
   std::atomic<int> blobs_loaded = 0;
-  // While positive, each vkCreateComputePipelines takes one off and fails.
+  // While positive, each build that may compile takes one off and fails.
   std::atomic<int> failures_to_come = 0;
 };
 
