@@ -1,3 +1,4 @@
 add_subdirectory(replay)
 add_subdirectory(library)
 add_subdirectory(plan)
+add_subdirectory(service)
