@@ -163,7 +163,8 @@ absl::Status RunKernel(Session& session, const Arguments& arguments) {
     if (session.exit_status() == kNoDaemon) break;
     text += line.value_or("");
   }
-  session.Print(*run, text);
+  // Words after the data would spoil it.
+  if (std::ranges::count(outputs, "/dev/stdout", &NamedFile::path) == 0) session.Print(*run, text);
   return absl::OkStatus();
 }
 

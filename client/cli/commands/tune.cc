@@ -21,7 +21,7 @@ absl::StatusOr<v1::Job> SubmitAndFollow(Session& session, const v1::SubmitReques
   Connection& daemon = session.daemon();
   // Set first, so that no moment leaves an accepted job running.
   InterruptTrap trap;
-  ASSIGN_OR_RETURN(const v1::Job job, daemon.Call(&Stub::Submit, request, /*patient=*/true));
+  ASSIGN_OR_RETURN(v1::Job job, daemon.Call(&Stub::Submit, request, /*patient=*/true));
   trap.OnInterrupt([&daemon, id = job.id()] {
     // Following the job reports how this ended.
     daemon.Call(&Stub::Cancel, RequestFor<v1::JobRequest>(id), /*patient=*/true).IgnoreError();
@@ -97,7 +97,7 @@ absl::Status TuneFile(Session& session, const Arguments& arguments, const std::s
 
 // Reads a candidate as `wgtune show` prints it: "16x8 subgroup=32 tile=4".
 absl::StatusOr<v1::Candidate> ParseCandidate(const std::string& text) {
-  const absl::Status malformed = BadInput(
+  absl::Status malformed = BadInput(
       "expected a workgroup size, then any other values, as in `16x8 subgroup=32 tile=4`; found "
       "`{}`",
       text);

@@ -70,8 +70,8 @@ absl::Status ReadRepeatedField(const TomlValue& value, const FieldDescriptor& fi
 absl::Status ReadField(const TomlValue& value, const FieldDescriptor& field, Message& message) {
   if (field.is_repeated()) return ReadRepeatedField(value, field, message);
   const google::protobuf::Reflection& access = *message.GetReflection();
-  const auto store = [&](auto setter, auto result) {
-    if (result.ok()) (access.*setter)(&message, &field, *std::move(result));
+  const auto store = [&](auto setter, const auto& result) {
+    if (result.ok()) (access.*setter)(&message, &field, *result);
     return result.status();
   };
   using google::protobuf::Reflection;

@@ -12,8 +12,8 @@ namespace {
 using Value = const TomlValue&;
 
 template <typename T>
-absl::Status Store(absl::StatusOr<T> result, T& target) {
-  if (result.ok()) target = *std::move(result);
+absl::Status Store(const absl::StatusOr<T>& result, T& target) {
+  if (result.ok()) target = *result;
   return result.status();
 }
 

@@ -44,7 +44,7 @@ absl::StatusOr<int> MultiplyBy(const std::string& numbers, uint64_t& product) {
 // The type and size of one element, from "'<f4'" or a list of fields.
 absl::StatusOr<ArrayExtent> ParseDescr(const std::string& descr) {
   const bool record = descr.starts_with('[');
-  const absl::Status unsupported =
+  absl::Status unsupported =
       BadInput("dtype {} is not numbers that a kernel can take; convert it with astype()", descr);
   if (descr.find('[', 1) != std::string::npos) return unsupported;
   static const std::regex field(R"('([<>|=])([a-zA-Z])(\d*)[^']*'(?:, *\(([\d, ]*)\))?)");

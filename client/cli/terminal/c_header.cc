@@ -1,6 +1,7 @@
 #include "client/cli/terminal/c_header.h"
 
 #include <absl/strings/str_join.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

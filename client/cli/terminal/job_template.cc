@@ -1,6 +1,7 @@
 #include "client/cli/terminal/job_template.h"
 
 #include <absl/strings/str_join.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -89,6 +90,7 @@ class TemplateWriter {
       Line("entry = " + TomlString(kernel_.entry()));
     }
     std::vector<std::string> defines;
+    defines.reserve(job_.source.defines.size());
     for (const auto& [name, value] : job_.source.defines) {
       defines.push_back(TomlKey(name) + " = " + TomlString(value));
     }
@@ -103,6 +105,7 @@ class TemplateWriter {
     auto sizes = job_.sizes;
     for (const std::string& axis : axes_) sizes.insert({axis, {kLengths[axes_.size() - 1]}});
     std::vector<std::string> entries;
+    entries.reserve(sizes.size());
     for (const auto& [name, values] : sizes) {
       const bool number = values[0].find_first_not_of("0123456789") == std::string::npos;
       entries.push_back(TomlKey(name) + " = " + (number ? values[0] : TomlString(values[0])));

@@ -9,7 +9,12 @@ layout(local_size_x_id = 0) in;
 layout(binding = 0) readonly buffer Src { float src[]; };
 layout(binding = 1) writeonly buffer Dst { float dst[]; };
 layout(push_constant) uniform Push { float gain; };
-void main() { dst[gl_GlobalInvocationID.x] = src[gl_GlobalInvocationID.x] * gain; }
+void main() {
+  float value = src[gl_GlobalInvocationID.x];
+  float waste = 0;
+  for (int i = 0; gl_WorkGroupSize.x == 1 && i < 200; ++i) waste = fract(waste * value + 0.3);
+  dst[gl_GlobalInvocationID.x] = waste > 2 ? 0 : value * gain;
+}
 )";
 
 const char kScaleJob[] = R"(kernel = "scale.comp"

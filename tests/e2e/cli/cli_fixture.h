@@ -12,7 +12,7 @@ namespace wgtune::e2e {
 
 using Words = std::vector<std::string>;
 
-// dst[i] = src[i] * gain, at a tunable size.
+// dst[i] = src[i] * gain, at a tunable size. Size 1 wastes more time than a busy machine can hide.
 extern const char kScaleKernel[];
 // Tunes that kernel, as scale.comp, over n = 32768 and two sizes: the slow baseline 1, and 64.
 extern const char kScaleJob[];

@@ -99,6 +99,7 @@ TEST_F(CliKernelTest, RunWritesOutputsWithOrWithoutAPin) {
   EXPECT_EQ(reply.look_up().source(), v1::LookUpReply::PIN);
   EXPECT_GT(reply.time_us(), 0);
   EXPECT_TRUE(ReadFile(folder_ / "b.raw") == NpyOf(values).substr(128));
+  EXPECT_EQ(Output({"run", "scale.toml", "--out", "dst=/dev/stdout"}).size(), 4 * values.size());
 }
 
 TEST_F(CliKernelTest, AFailedRunKeepsTheOldOutput) {

@@ -82,7 +82,7 @@ TEST_F(CliTest, TheCHeaderCompilesAndHoldsThePins) {
   Output({"tune", "scale.toml", "--name", name});
   folder_.Write("scale.comp",
                 absl::StrReplaceAll(kScaleKernel, {{"local_size_x_id = 0", "local_size_x = 1"}}));
-  Output({"tune", "scale.toml", "--size", "n=16384"});
+  Output({"pin", "scale.toml", "64", "--size", "n=16384"});
   const Finished exported = Wgtune({"export", "--format", "c"});
   EXPECT_THAT(exported, Exits(0, "rewritten_module"));
   folder_.Write("pins.h", exported.out);

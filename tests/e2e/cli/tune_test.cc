@@ -89,8 +89,8 @@ args.0.1.expect = "out.npy"
 }
 
 TEST_F(CliTest, AWrongCandidateIsShownWithItsReason) {
-  folder_.Write("scale.comp", absl::StrReplaceAll(
-                                  kScaleKernel, {{"gain; }\n", "float(gl_WorkGroupSize.x); }\n"}}));
+  folder_.Write("scale.comp",
+                absl::StrReplaceAll(kScaleKernel, {{"* gain", "* gl_WorkGroupSize.x"}}));
   EXPECT_THAT(Output({"tune", "scale.toml"}),
               AllOf(HasSubstr("the baseline 1x1x1 stays"), ContainsRegex("64x1x1 +wrong +.*dst")));
 }
