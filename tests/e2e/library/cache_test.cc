@@ -96,9 +96,9 @@ TEST(LibraryCache, ThreadsThatEvictEachOthersPipelinesGetTheirOwnAnswers) {
   const std::array kernels = {app.MakeKernel(spirv), app.MakeKernel(spirv)};
   std::array<Launch, 6> last;
   {
-    std::vector<std::jthread> threads;
+    std::array<std::jthread, 6> threads;
     for (uint32_t thread = 0; thread < last.size(); ++thread) {
-      threads.emplace_back([&, thread] {
+      threads[thread] = std::jthread([&, thread] {
         for (uint32_t i = 0; i < 300; ++i) {
           const uint32_t width = (i / 5 + thread) % 9 + 1;
           last[thread] = kernels[thread % 2].Acquire(OneGroupOf(width));

@@ -87,9 +87,9 @@ TEST_F(Installed, TheCppExampleRunsTheBaselineAndThenThePin) {
 }
 
 TEST_F(Installed, ThePythonExampleTunesAndDispatches) {
-  std::vector<std::string> protoc = {WGTUNE_PROTOC, "-Iprefix/include", "--python_out=.",
-                                     "--grpc_out=.",
-                                     "--plugin=protoc-gen-grpc=" WGTUNE_PYTHON_PLUGIN};
+  std::vector<std::string> protoc = {
+      WGTUNE_PROTOC, "-Iprefix/include", "--python_out=.", "--grpc_out=.",
+      std::string("--plugin=protoc-gen-grpc=") + WGTUNE_PYTHON_PLUGIN};
   for (const auto& file : std::filesystem::directory_iterator(prefix_ / "include/wgtune/v1")) {
     protoc.push_back(std::filesystem::relative(file, folder_.path()));
   }

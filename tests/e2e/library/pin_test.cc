@@ -148,9 +148,9 @@ TEST_F(LibraryPin, FollowsPinChangesWhileThreadsLookUp) {
   const auto becomes = [&](const Shape& local) {
     return Eventually([&] { return LocalOf(kernel.Acquire({128, 64})) == local; });
   };
-  std::vector<std::jthread> readers;
-  for (int i = 0; i < 4; ++i) {
-    readers.emplace_back([&](const std::stop_token& stop) {
+  std::vector<std::jthread> readers(4);
+  for (std::jthread& reader : readers) {
+    reader = std::jthread([&](const std::stop_token& stop) {
       for (; !stop.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
         const Launch launch = kernel.Acquire({128, 64});
         ASSERT_EQ(LocalOf(launch)[0] * GroupsOf(launch)[0], 128);
