@@ -23,7 +23,7 @@ endfunction()
 
 wgtune_proto(wgtune_model LINK protobuf::libprotobuf
   FILES wgtune/v1/device wgtune/v1/kernel wgtune/v1/launch wgtune/v1/job_spec wgtune/v1/job
-        wgtune/v1/pin wgtune/v1/explain)
+        wgtune/v1/pin wgtune/v1/trace wgtune/v1/explain)
 wgtune_proto(wgtune_api_messages FILES wgtune/v1/tuner LINK wgtune_model)
 wgtune_proto(wgtune_api GRPC FILES wgtune/v1/tuner LINK wgtune_api_messages gRPC::grpc++)
 wgtune_proto(wgtune_worker_messages FILES wgtune/worker/workload wgtune/worker/worker
