@@ -8,6 +8,10 @@
 namespace wgtune::device {
 namespace {
 
+// A dispatch takes up to a microsecond longer or shorter with its place in a submit, as the GPU
+// fetches commands meanwhile. Where that matters, each gets a submit of its own.
+constexpr float kLongestIsolatedUs = 50;
+
 absl::Status Overrun(const Memory& memory, const char* verb) {
   return BadInput(
       "args.{0}: the kernel {1} past the end of `{0}` ({2} bytes); raise its count, or check the "
@@ -141,6 +145,7 @@ absl::StatusOr<worker::ReferenceReply> Examiner::MakeReference(const Runnable& b
     replaced = true;
   }
   if (replaced) reply.set_mismatch(Check(batch, baseline));
+  shortest_us_ = std::ranges::min(batch.times_us());
   reply.mutable_samples_us()->Assign(batch.times_us().begin(), batch.times_us().end());
   return reply;
 }
@@ -151,6 +156,7 @@ absl::StatusOr<worker::MeasureReply> Examiner::Measure(const worker::MeasureRequ
   for (int i = 0; i < request.trials_size(); ++i) reply.add_results();
   const uint32_t slots_per_check = outputs_.size();
   Batch batch(engine_.queue);
+  if (shortest_us_ < kLongestIsolatedUs) batch.IsolateTimings();
   const auto start = std::chrono::steady_clock::now();
 
   // The trials whose findings are on the device, in the order of their slots.
@@ -192,7 +198,9 @@ absl::StatusOr<worker::MeasureReply> Examiner::Measure(const worker::MeasureRequ
     collect();
   }
   for (size_t i = 0; i < ran.size(); ++i) {
-    reply.mutable_results(ran[i])->add_samples_us(batch.times_us()[i]);
+    const float time_us = batch.times_us()[i];
+    reply.mutable_results(ran[i])->add_samples_us(time_us);
+    if (request.trials(ran[i]).slice().empty()) shortest_us_ = std::min(shortest_us_, time_us);
   }
   reply.set_cost_us(
       std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count());

@@ -2,6 +2,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <cmath>
 #include <deque>
 #include <random>
 #include <set>
@@ -47,6 +48,8 @@ class Examiner {
   std::deque<Output> outputs_;
   std::set<uint32_t> primed_;
   std::minstd_rand shuffler_;
+  // Over the whole range, by any variant.
+  float shortest_us_ = INFINITY;
 };
 
 }  // namespace wgtune::device

@@ -77,7 +77,7 @@ std::string Batch::Read(const Buffer& buffer, uint64_t offset, uint64_t size) {
 }
 
 void Batch::Time(const std::function<void()>& bind, const std::function<void()>& work) {
-  if (timestamps_ == kTimestampCount) Flush();
+  if (isolated_ || timestamps_ == kTimestampCount) Flush();
   const auto stamp = [&] {
     commands().writeTimestamp(vk::PipelineStageFlagBits::eBottomOfPipe, *queue_.timestamps_,
                               timestamps_++);

@@ -50,6 +50,9 @@ class Batch {
   // Records `bind`, a barrier, and `work` between two timestamps.
   void Time(const std::function<void()>& bind, const std::function<void()>& work);
 
+  // Makes each later Time the first work of its submit.
+  void IsolateTimings() { isolated_ = true; }
+
   // Runs all that is recorded, and waits for it.
   void Flush();
 
@@ -63,6 +66,7 @@ class Batch {
   std::unique_lock<GpuLock> turn_;
   uint64_t staged_ = 0;
   uint32_t timestamps_ = 0;
+  bool isolated_ = false;
   std::vector<float> times_us_;
 };
 

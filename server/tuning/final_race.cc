@@ -1,6 +1,7 @@
 #include "server/tuning/final_race.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "kernel/status/errors.h"
 
@@ -8,12 +9,21 @@ namespace wgtune::tuning {
 namespace {
 
 constexpr int kAttempts = 5;
-// The time to aim for, and the bounds on the rounds that it buys.
+// The time to aim for in one leg of a race, and the bounds on the rounds that it buys.
 constexpr double kLegUs = 5000;
 constexpr uint32_t kFewestRounds = 5;
 constexpr uint32_t kMostRounds = 63;
-// A race that is too close to call goes on for as long again, this many times.
-constexpr int kExtensions = 3;
+// Rounds this long are steady and dear, so fewer will do.
+constexpr double kLongRoundUs = 20'000;
+constexpr uint32_t kFewestLongRounds = 3;
+
+// Another leg is run while some entrant could still be this much faster than the winner.
+struct Extension {
+  double regret;
+  int most_legs;
+  double most_us;
+};
+constexpr Extension kExtensions[] = {{1.02, 4, INFINITY}, {1.05, 20, 1e6}};
 
 class Race {
  public:
@@ -31,11 +41,13 @@ class Race {
   absl::StatusOr<RaceResult> Run() {
     for (int attempt = 0; attempt < kAttempts; ++attempt) {
       result_ = {};
-      for (int leg = 0; leg <= kExtensions; ++leg) {
+      spent_us_ = 0;
+      int legs = 0;
+      do {
         RETURN_IF_ERROR(RunLeg());
         if (observer_.Cancelled()) return result_;
-        if (Decide()) break;
-      }
+        ChooseWinner();
+      } while (NeedsAnotherLeg(++legs));
       // With nobody to compare it with, a drift cannot mislead.
       result_.drifted = field_.size() > 1 && Drifted(result_.samples[&roster_.baseline()]);
       if (!result_.drifted) break;
@@ -46,25 +58,44 @@ class Race {
  private:
   // As many rounds as the time for a leg buys.
   absl::Status RunLeg() {
-    double spent_us = 0;
+    const double end_us = spent_us_ + kLegUs;
     double round_us = 0;
     for (const Entry* entry : field_) round_us += entry->candidate.time_us();
-    for (uint32_t done = 0; done < kMostRounds && !observer_.Cancelled();) {
-      if (done >= kFewestRounds && spent_us + round_us > kLegUs) break;
-      uint32_t rounds = kFewestRounds;
-      if (done >= kFewestRounds) {
+    const bool is_long = round_us > kLongRoundUs;
+    const uint32_t fewest = !is_long ? kFewestRounds : field_.size() > 1 ? kFewestLongRounds : 1;
+    for (uint32_t done = 0; !observer_.Cancelled();) {
+      // Long rounds go one to a call, so that a cancel need not wait for all.
+      uint32_t rounds = is_long ? 1 : fewest;
+      if (done >= fewest) {
         rounds = static_cast<uint32_t>(
-            std::min<double>((kLegUs - spent_us) / round_us, kMostRounds - done));
-      } else if (round_us > 10 * kLegUs) {
-        // So that a cancel need not wait for all.
-        rounds = 1;
+            std::clamp<double>((end_us - spent_us_) / round_us, 0, kMostRounds - done));
       }
+      if (rounds == 0) break;
       ASSIGN_OR_RETURN(const double cost_us, RunRounds(rounds));
-      spent_us += cost_us;
+      spent_us_ += cost_us;
       round_us = cost_us / rounds;
       done += rounds;
     }
     return roster_.Report(v1::Progress::RACING, 0, nullptr);
+  }
+
+  bool NeedsAnotherLeg(int legs) {
+    if (result_.winner == nullptr || field_.size() == 1) return false;
+    // Too few samples to show a drift must agree with each other.
+    const std::vector<float>& baseline = result_.samples[&roster_.baseline()];
+    const auto [least, most] = std::ranges::minmax(baseline);
+    if (baseline.size() < kFewestRounds && most > 1.05 * least) return true;
+
+    double regret = 1;
+    for (Entry* entry : field_) {
+      if (entry == result_.winner || !entry->right()) continue;
+      regret =
+          std::max(regret, GainOf(result_.samples[result_.winner], result_.samples[entry]).high());
+    }
+    return std::ranges::any_of(kExtensions, [&](const Extension& extension) {
+      return regret > extension.regret && legs < extension.most_legs &&
+             spent_us_ < extension.most_us;
+    });
   }
 
   // Returns what they cost.
@@ -82,16 +113,12 @@ class Race {
       std::vector<float>& all = result_.samples[entry];
       all.insert(all.end(), fresh.begin(), fresh.end());
     }
-    return roster_.last_cost_us();
+    return roster_.last_call().cost_us;
   }
 
-  // Sets the winner. False if more samples could change it.
-  bool Decide() {
-    bool decided = true;
+  void ChooseWinner() {
     const auto beats = [&](Entry* fast, Entry* slow) {
-      const v1::Gain gain = GainOf(result_.samples[slow], result_.samples[fast]);
-      decided &= !IsUndecided(gain);
-      return IsReal(gain);
+      return IsReal(GainOf(result_.samples[slow], result_.samples[fast]));
     };
     Entry* baseline = &roster_.baseline();
     Entry* holder = baseline->right() ? baseline : nullptr;
@@ -110,13 +137,14 @@ class Race {
       // Nothing that ran slower than the baseline takes the pin.
       if (entry == baseline && baseline->right()) break;
     }
-    return decided;
   }
 
   Roster& roster_;
   Entry* pin_;
   Observer& observer_;
   Entries field_;
+  // In the present attempt.
+  double spent_us_ = 0;
   RaceResult result_;
 };
 

@@ -70,9 +70,22 @@ void Heats::UpdateNoise() {
     // Without its first run, which is allowed for apart.
     if (entry.right() && entry.samples().size() > 1) estimate.Add(entry.samples().subspan(1));
   }
+  longest_stall_us_ = estimate.longest_stall();
   const Samples reference = roster_.baseline().samples();
   noise_ =
-      estimate.Or(std::clamp<double>(std::abs(reference.front() / reference[1] - 1), 0.005, 0.2));
+      estimate.Or(std::clamp<double>(std::abs(reference.front() / reference[1] - 1), 0.003, 0.2));
+}
+
+void Heats::Pace(size_t newcomers) {
+  constexpr double kLongestCallUs = 100'000;
+  const auto count = static_cast<double>(newcomers);
+  newcomers_ = CountWithin(kLongestCallUs, roster_.last_call().cost_us / count, 1, 64);
+  first_run_overhead_us_ = (roster_.last_call().cost_us - roster_.last_call().timed_us) / count;
+}
+
+double Heats::DoubtUs() const {
+  // Where first runs are dear, as on a CPU device, a second sample is cheap insurance.
+  return std::max({kFirstRunUs, longest_stall_us_, first_run_overhead_us_ / 4});
 }
 
 bool Heats::CannotWin(const Entry& entry, const Entry& leader, double bar_us) const {
@@ -81,7 +94,7 @@ bool Heats::CannotWin(const Entry& entry, const Entry& leader, double bar_us) co
   const double error =
       1.25 * noise_ * std::sqrt(1 / count + 1.0 / static_cast<double>(leader.samples().size()));
   double hope_us = LowMedian(entry.samples()) / (1 + kSureness * error);
-  if (count == 1) hope_us = hope_us * (1 - kFirstRunShare) - kFirstRunUs;
+  if (count == 1) hope_us = hope_us * (1 - kFirstRunShare) - DoubtUs();
   return hope_us > bar_us * (1 - kIndifference);
 }
 
@@ -89,8 +102,10 @@ absl::Status Heats::TimeAndPrune(Entries entries, uint32_t rounds) {
   Entry* anchor = Leader();
   const bool anchored = anchor != nullptr && TypicalUs() < kLongestAnchorUs;
   if (anchored && std::ranges::count(entries, anchor) == 0) entries.push_back(anchor);
+  const auto newcomers = std::ranges::count(entries, Stage::kCompiled, &Entry::stage);
   RETURN_IF_ERROR(roster_.Time(entries, rounds));
-  const double each_us = roster_.last_cost_us() / static_cast<double>(entries.size() * rounds);
+  if (newcomers != 0) Pace(newcomers);
+  const double each_us = roster_.last_call().cost_us / static_cast<double>(entries.size() * rounds);
   cheapest_sample_us_ = cheapest_sample_us_ == 0 ? each_us : std::min(cheapest_sample_us_, each_us);
   UpdateNoise();
   const Entry* leader = Leader();
@@ -109,7 +124,7 @@ absl::Status Heats::TimeAndPrune(Entries entries, uint32_t rounds) {
   return absl::OkStatus();
 }
 
-absl::Status Heats::FirstRuns(Entries compiled) {
+absl::Status Heats::FirstRuns(const Entries& compiled) {
   const auto likely_us = [&](const Entry* entry) {
     const std::optional<Slicer::Forecast> forecast = slicer_.ForecastOf(*entry);
     return forecast ? forecast->likely_us : TypicalUs();
@@ -120,18 +135,17 @@ absl::Status Heats::FirstRuns(Entries compiled) {
 
   const Entry* leader = Leader();
   const double hopeless_us =
-      leader == nullptr
-          ? INFINITY
-          : HighMedian(leader->samples()) * (1 + 2 * kSureness * noise_) + kFirstRunUs;
+      leader == nullptr ? INFINITY : HighMedian(leader->samples()) * (1 + 2 * kSureness * noise_);
   Entries batch;
   double batch_us = 0;
   for (const auto& [time_us, id] : order) {
     Entry& entry = roster_.all()[id];
-    const std::optional<Slicer::Forecast> forecast = slicer_.ForecastOf(entry);
+    const std::optional<Slicer::Forecast> forecast = slicer_.ForecastOf(entry, DoubtUs());
     if (forecast && forecast->least_us > hopeless_us) {
       entry.candidate.set_time_us(time_us);
-      roster_.Settle(entry, v1::Candidate::SCREENED, "too slow on a slice of the range");
-    } else if (batch_us < kBatchUs) {
+      roster_.Settle(entry, v1::Candidate::SCREENED,
+                     "too slow in a trial run to be checked and measured");
+    } else if (batch_us < kBatchUs && batch.size() < newcomers_) {
       batch.push_back(&entry);
       batch_us += time_us;
     }
@@ -177,7 +191,7 @@ absl::StatusOr<bool> Heats::TimeAllAlike(bool more_to_come) {
           .size();
   if (fewest < kFewestAlike || (fewest < kMostAlike && alike_us_ < kAlikeUs)) {
     RETURN_IF_ERROR(roster_.Time(contenders, 1));
-    alike_us_ += roster_.last_cost_us();
+    alike_us_ += roster_.last_call().cost_us;
     return true;
   }
   alike_us_ = 0;
@@ -187,19 +201,23 @@ absl::StatusOr<bool> Heats::TimeAllAlike(bool more_to_come) {
 }
 
 absl::StatusOr<bool> Heats::Step(bool more_to_come) {
-  const Entries compiled = roster_.At(Stage::kCompiled);
-  Entries unprobed = compiled;
-  std::erase_if(unprobed, [&](const Entry* entry) { return slicer_.Probed(*entry); });
-  if (!unprobed.empty()) {
-    unprobed.resize(
-        std::min<size_t>(unprobed.size(), CountWithin(40 * kBatchUs, TypicalUs(), 4, 64)));
-    RETURN_IF_ERROR(slicer_.Probe(unprobed, roster_));
-    if (unprobed.size() < compiled.size() && TypicalUs() > kLongestAnchorUs) return true;
+  Entries probed;
+  Entries unprobed;
+  for (Entry* entry : roster_.At(Stage::kCompiled)) {
+    (slicer_.Probed(*entry) ? probed : unprobed).push_back(entry);
   }
-  Entries probed = compiled;
-  std::erase_if(probed, [&](const Entry* entry) { return !slicer_.Probed(*entry); });
+  // Where full runs are dear, they wait for every forecast, so that the best go first.
+  const bool patient = slicer_.slicing() && TypicalUs() > kBatchUs;
+  if (!unprobed.empty()) {
+    unprobed.resize(std::min(unprobed.size(), newcomers_));
+    RETURN_IF_ERROR(slicer_.Probe(unprobed, roster_));
+    Pace(unprobed.size());
+    if (patient) return true;
+    probed.insert(probed.end(), unprobed.begin(), unprobed.end());
+  }
+  if (patient && !roster_.At(Stage::kCompiling).empty()) return false;
   if (!probed.empty()) {
-    RETURN_IF_ERROR(FirstRuns(std::move(probed)));
+    RETURN_IF_ERROR(FirstRuns(probed));
     return true;
   }
   return plan_.spec().exhaustive() ? TimeAllAlike(more_to_come) : Refine(more_to_come);

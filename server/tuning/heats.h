@@ -29,7 +29,7 @@ class Heats {
  private:
   // One call or two of the bench. False if there is nothing to do until more is compiled.
   absl::StatusOr<bool> Step(bool more_to_come);
-  absl::Status FirstRuns(Entries compiled);
+  absl::Status FirstRuns(const Entries& compiled);
   // One more round for contenders that it could still separate. False if there are none.
   absl::StatusOr<bool> Refine(bool idle);
   // The same for an exhaustive job, where every contender gets as many samples as a finalist.
@@ -40,6 +40,10 @@ class Heats {
   // `bar_us` is what the leader takes.
   bool CannotWin(const Entry& entry, const Entry& leader, double bar_us) const;
   void UpdateNoise();
+  // After a call that ran so many new candidates.
+  void Pace(size_t newcomers);
+  // By how much a lone sample may be too long.
+  double DoubtUs() const;
   double TypicalUs() const;
 
   const plan::Plan& plan_;
@@ -48,8 +52,13 @@ class Heats {
   Observer& observer_;
   Slicer slicer_;
   double noise_ = 0;
+  double longest_stall_us_ = 0;
+  // What a first run costs beside the dispatch.
+  double first_run_overhead_us_ = 0;
   // A sample can cost far more than it shows, as when large buffers are restored for it.
   double cheapest_sample_us_ = 0;
+  // How many new candidates to take at once. Some drivers compile at the first dispatch.
+  size_t newcomers_ = 4;
   // Spent by TimeAllAlike on the present contenders.
   double alike_us_ = 0;
 };

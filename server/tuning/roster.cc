@@ -101,6 +101,15 @@ absl::Status Roster::MakeReference() {
   return absl::OkStatus();
 }
 
+absl::StatusOr<worker::MeasureReply> Roster::Measure(worker::MeasureRequest request) {
+  ASSIGN_OR_RETURN(worker::MeasureReply reply, bench_.Measure(std::move(request)));
+  last_call_ = {.cost_us = reply.cost_us()};
+  for (const worker::MeasureReply::Result& result : reply.results()) {
+    for (const float sample : result.samples_us()) last_call_.timed_us += sample;
+  }
+  return reply;
+}
+
 absl::Status Roster::Time(const Entries& entries, uint32_t rounds, bool recheck) {
   worker::MeasureRequest request;
   request.set_rounds(rounds);
@@ -109,11 +118,10 @@ absl::Status Roster::Time(const Entries& entries, uint32_t rounds, bool recheck)
     trial.set_id(entry->id);
     trial.set_check(recheck || entry->candidate.status() == v1::Candidate::PENDING);
   }
-  ASSIGN_OR_RETURN(const worker::MeasureReply reply, bench_.Measure(std::move(request)));
+  ASSIGN_OR_RETURN(const worker::MeasureReply reply, Measure(std::move(request)));
   for (int i = 0; i < reply.results_size(); ++i) {
     AddSamples(*entries[i], reply.results(i).samples_us(), reply.results(i).mismatch());
   }
-  last_cost_us_ = reply.cost_us();
   return absl::OkStatus();
 }
 
@@ -126,7 +134,7 @@ absl::StatusOr<std::vector<float>> Roster::TimeSlices(
     trial.set_id(entry->id);
     Assign(groups, trial.mutable_slice());
   }
-  ASSIGN_OR_RETURN(const worker::MeasureReply reply, bench_.Measure(std::move(request)));
+  ASSIGN_OR_RETURN(const worker::MeasureReply reply, Measure(std::move(request)));
   std::vector<float> times;
   for (const worker::MeasureReply::Result& result : reply.results()) {
     times.push_back(result.samples_us(0));

@@ -69,16 +69,23 @@ class Roster {
   // Adds `rounds` interleaved samples to each entry. Those that have not been checked are, and
   // all are with `recheck`; a wrong one is settled.
   absl::Status Time(const Entries& entries, uint32_t rounds, bool recheck = false);
-  // What the last Time took, with all that surrounds the dispatches.
-  double last_cost_us() const { return last_cost_us_; }
   // The time of each entry over only so many groups. It is not kept.
   absl::StatusOr<std::vector<float>> TimeSlices(const std::vector<std::pair<Entry*, Dims>>& slices);
+
+  // The last Time or TimeSlices.
+  struct Call {
+    // With all that surrounds the dispatches, and without.
+    double cost_us = 0;
+    double timed_us = 0;
+  };
+  const Call& last_call() const { return last_call_; }
 
   // Passes what has changed to the observer.
   absl::Status Report(v1::Progress::Phase phase, uint32_t total, const Entry* leader);
 
  private:
   Entry& Append(v1::Candidate candidate);
+  absl::StatusOr<worker::MeasureReply> Measure(worker::MeasureRequest request);
   void AddSamples(Entry& entry, const google::protobuf::RepeatedField<float>& samples,
                   const std::string& mismatch);
 
@@ -89,7 +96,7 @@ class Roster {
   absl::flat_hash_map<std::string, Entry*> by_label_;
   worker::CompileRequest unsent_;
   std::set<uint32_t> changed_;
-  double last_cost_us_ = 0;
+  Call last_call_;
 };
 
 }  // namespace wgtune::tuning

@@ -55,6 +55,13 @@ bool CanSlice(const worker::Workload& workload) {
   return !kernel.reads_group_count() && (kernel.size_dependence().empty() || !shares_memory);
 }
 
+// Checking an image takes two copies between layouts, which can cost ten times a short kernel.
+bool IsDearToCheck(const worker::Workload& workload) {
+  return std::ranges::any_of(workload.memories(), [](const worker::Memory& memory) {
+    return memory.has_image() && memory.access() == v1::OUT && memory.bytes() >= (4 << 20);
+  });
+}
+
 bool IsProportional(double overhead) { return overhead > 0.85 && overhead < 1.25; }
 
 }  // namespace
@@ -62,7 +69,11 @@ bool IsProportional(double overhead) { return overhead > 0.85 && overhead < 1.25
 absl::Status Slicer::Calibrate(const plan::Plan& plan, Roster& roster) {
   Entry& baseline = roster.baseline();
   const double whole_us = LowMedian(baseline.samples());
-  if (whole_us < kShortestSlicedUs || !CanSlice(plan.workload())) return absl::OkStatus();
+  if (!CanSlice(plan.workload())) return absl::OkStatus();
+  if (whole_us < kShortestSlicedUs) {
+    if (IsDearToCheck(plan.workload())) fraction_ = 1;
+    return absl::OkStatus();
+  }
 
   std::vector<Slice> slices;
   std::vector<std::pair<Entry*, Dims>> trials;
@@ -95,7 +106,8 @@ absl::Status Slicer::Probe(const Entries& entries, Roster& roster) {
     if (Probed(*entry)) continue;
     probes_[entry->id] = std::nullopt;
     const Slice slice = SliceOf(entry->launch, fraction_);
-    if (slice.share > 0.5 || entry->seeded || !entry->samples().empty()) continue;
+    if ((slice.share > 0.5 && fraction_ < 1) || entry->seeded || !entry->samples().empty())
+      continue;
     slices.push_back(slice);
     trials.emplace_back(entry, slice.groups);
   }
@@ -108,12 +120,13 @@ absl::Status Slicer::Probe(const Entries& entries, Roster& roster) {
   return absl::OkStatus();
 }
 
-std::optional<Slicer::Forecast> Slicer::ForecastOf(const Entry& entry) const {
+std::optional<Slicer::Forecast> Slicer::ForecastOf(const Entry& entry, double stall_us) const {
   const auto found = probes_.find(entry.id);
   if (found == probes_.end() || !found->second) return std::nullopt;
   const Measured& slice = *found->second;
   const double likely_us = std::max(slice.time_us / slice.share / overhead_, slice.time_us);
-  if (!slice.even) return Forecast{likely_us, slice.time_us};
+  const double certain = std::max(1 - stall_us / slice.time_us, 0.0);
+  if (!slice.even) return Forecast{likely_us, certain * slice.time_us};
 
   // Forecasts are trusted as far as they have come true, and never entirely.
   double trust = 0.7;
@@ -121,7 +134,7 @@ std::optional<Slicer::Forecast> Slicer::ForecastOf(const Entry& entry) const {
     const auto [least, most] = std::ranges::minmax(outcomes_);
     trust = std::min(least - (most - least) / 2, 0.95);
   }
-  return Forecast{likely_us, std::max(trust * likely_us, slice.time_us)};
+  return Forecast{likely_us, certain * std::max(trust * likely_us, slice.time_us)};
 }
 
 void Slicer::Learn(const Entry& entry) {

@@ -26,10 +26,11 @@ class Slicer {
 
   // Times a slice of those entries that have none yet and can be sliced.
   absl::Status Probe(const Entries& entries, Roster& roster);
-  bool Probed(const Entry& entry) const { return fraction_ == 0 || probes_.contains(entry.id); }
+  bool slicing() const { return fraction_ != 0; }
+  bool Probed(const Entry& entry) const { return !slicing() || probes_.contains(entry.id); }
 
-  // nullopt if it must be run in full to know anything.
-  std::optional<Forecast> ForecastOf(const Entry& entry) const;
+  // nullopt if it must be run in full to know anything. Its slice may have lost `stall_us`.
+  std::optional<Forecast> ForecastOf(const Entry& entry, double stall_us = 0) const;
 
   // Notes how an entry's first full run compared with its forecast.
   void Learn(const Entry& entry);
@@ -42,7 +43,7 @@ class Slicer {
     bool even;
   };
 
-  // The share of the range to run; 0 turns slicing off.
+  // The share of the range to run. 0 turns slicing off; 1 saves only the losers' checks.
   double fraction_ = 0;
   // Whether time follows the share along the outermost axis, and along the others.
   bool even_outer_ = false;

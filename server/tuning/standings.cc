@@ -34,12 +34,11 @@ void WriteStandings(Roster& roster, const RaceResult& race, bool exhaustive, v1:
     } else if (race.winner != nullptr && entry.right() && ties(entry)) {
       result.set_status(v1::Candidate::TIED);
     }
-    v1::Candidate in_race = result;
-    if (!raced(entry).empty()) in_race.set_time_us(Median(raced(entry)));
-    if (&entry == race.winner) *job.mutable_best() = in_race;
-    if (&entry == &roster.baseline()) *job.mutable_baseline() = in_race;
     // An exhaustive job's times are comparable as they are, having come from the same rounds.
-    *job.add_candidates() = std::move(exhaustive ? result : in_race);
+    if (!exhaustive && !raced(entry).empty()) result.set_time_us(Median(raced(entry)));
+    if (&entry == race.winner) *job.mutable_best() = result;
+    if (&entry == &roster.baseline()) *job.mutable_baseline() = result;
+    *job.add_candidates() = std::move(result);
   }
   std::sort(job.mutable_candidates()->pointer_begin(), job.mutable_candidates()->pointer_end(),
             [](const v1::Candidate* a, const v1::Candidate* b) { return RankOf(*a) < RankOf(*b); });

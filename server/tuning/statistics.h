@@ -17,14 +17,12 @@ double LowMedian(Samples samples);
 double HighMedian(Samples samples);
 double Median(Samples samples);
 
-// How many times faster `fast` is than `slow`: the ratio of their medians, with the 99% interval
-// of the Mann-Whitney test. Five samples each are the fewest that reach that confidence.
+// How many times faster `fast` is than `slow`: the ratio of their medians, with a 99% interval.
+// That is the Mann-Whitney test's, which needs five samples each; with two to four it is Student's.
 v1::Gain GainOf(Samples slow, Samples fast);
 
 // Whether a gain is beyond the noise, and large enough to be worth a change.
 bool IsReal(const v1::Gain& gain);
-// Whether it would be worth a change, but more samples are needed to tell.
-bool IsUndecided(const v1::Gain& gain);
 
 // Whether the later half of a series is at another level than the earlier half.
 bool Drifted(Samples series);
@@ -36,9 +34,12 @@ class NoiseEstimate {
   void Add(Samples series);
   // Like a standard deviation, but taken from the tail, so that frequent spikes count.
   double Or(double assumed) const;
+  // The most by which a sample was held up beyond its series' median.
+  double longest_stall() const { return longest_stall_; }
 
  private:
   std::vector<float> deviations_;
+  double longest_stall_ = 0;
 };
 
 }  // namespace wgtune::tuning

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <functional>
 #include <map>
+#include <thread>
 
 #include "server/tuning/feed.h"
 
@@ -42,14 +43,15 @@ class Sweep final : public Feed {
 
   bool Advance(Roster& roster, std::optional<double> best_us) override {
     // Enough to keep every core busy, and few enough to bound the live pipelines.
+    const size_t most_compiling = 8 * std::max(std::thread::hardware_concurrency(), 2U);
     constexpr size_t kMostInFlight = 256;
-    size_t in_flight =
-        roster.At(Entry::Stage::kCompiling).size() + roster.At(Entry::Stage::kCompiled).size();
+    size_t compiling = roster.At(Entry::Stage::kCompiling).size();
+    const size_t compiled = roster.At(Entry::Stage::kCompiled).size();
     for (; !tiers_.empty(); tiers_.erase(tiers_.begin())) {
       auto& [halvings, waiting] = *tiers_.begin();
       if (halvings != tier_) {
         // Half a subgroup is always tried. Each smaller tier waits for the one before it.
-        if (tier_ >= 1 && in_flight != 0) return true;
+        if (tier_ >= 1 && compiling + compiled != 0) return true;
         if (tier_ >= 1 && best_us && AllSlowerThan(kSlowTier * *best_us)) {
           Abandon(roster, "far smaller than a subgroup, and larger such sizes were already slow");
           return false;
@@ -58,9 +60,9 @@ class Sweep final : public Feed {
         entered_.clear();
       }
       for (; !waiting.empty(); waiting.pop_front()) {
-        if (in_flight >= kMostInFlight) return true;
+        if (compiling >= most_compiling || compiling + compiled >= kMostInFlight) return true;
         entered_.push_back(&roster.Enter(waiting.front()));
-        in_flight += entered_.back()->stage == Entry::Stage::kCompiling;
+        compiling += entered_.back()->stage == Entry::Stage::kCompiling;
       }
     }
     return false;

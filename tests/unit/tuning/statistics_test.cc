@@ -38,7 +38,7 @@ TEST(Statistics, AClearGainSurvivesASpike) {
 
 TEST(Statistics, TheIntervalHoldsTheTruthAsOftenAsItSays) {
   std::mt19937 random(2);
-  for (const size_t count : {5, 15, 63}) {
+  for (const size_t count : {2, 3, 4, 5, 15, 63}) {
     int misses = 0;
     for (int trial = 0; trial < 500; ++trial) {
       const v1::Gain gain = GainOf(Noisy(random, count, 150, 0.1), Noisy(random, count, 100, 0.1));

@@ -79,6 +79,14 @@ TEST_F(TuneTest, OneLuckyOutlierLosesAndKnocksNobodyOut) {
   EXPECT_EQ(BestOf(Tuned(plan_, bench)), kFastest);
 }
 
+TEST_F(TuneTest, WhereStallsHappenOneDoesNotSinkTheBest) {
+  FakeBench bench(plan_, [](const Launched& run) {
+    const bool stalls = run.local == kFastest ? run.earlier == 0 : run.earlier == 3;
+    return ShortBowl(run) + (stalls ? 3000 : 0);
+  });
+  EXPECT_EQ(BestOf(Tuned(plan_, bench)), kFastest);
+}
+
 TEST_F(TuneTest, AFastWrongCandidateNeitherWinsNorKnocksOut) {
   const auto wide = [](const Dims& local) { return local[0] >= 32; };
   FakeBench bench(plan_, [&](const Launched& run) { return wide(run.local) ? 1 : ShortBowl(run); });
@@ -140,10 +148,12 @@ TEST_F(TuneTest, TinyGroupsAreSkippedOnlyIfSmallOnesAreSlow) {
 TEST_F(TuneTest, ALongEvenKernelIsScreenedOnSlices) {
   const auto time_us = [](const Launched& run) { return 1e5 * Bowl(run.local) * run.share + 5; };
   FakeBench bench(plan_, time_us);
+  // Long runs are steady.
+  bench.noise = 0.001;
   const v1::Job job = Tuned(plan_, bench);
   EXPECT_EQ(BestOf(job), kFastest);
   EXPECT_GT(CountOf(job, v1::Candidate::SCREENED), 35);
-  EXPECT_LT(bench.busy_us, 40 * 1e5);
+  EXPECT_LT(bench.busy_us, 30 * 1e5);
 }
 
 TEST_F(TuneTest, ASliceThatMisleadsIsNotTrusted) {
