@@ -30,3 +30,6 @@ wgtune_proto(wgtune_worker_messages FILES wgtune/worker/workload wgtune/worker/w
   LINK wgtune_model)
 wgtune_proto(wgtune_worker_api GRPC FILES wgtune/worker/worker
   LINK wgtune_worker_messages gRPC::grpc++)
+wgtune_proto(wgtune_health_messages FILES grpc/health/v1/health LINK protobuf::libprotobuf)
+wgtune_proto(wgtune_health_api GRPC FILES grpc/health/v1/health
+  LINK wgtune_health_messages gRPC::grpc++)

@@ -49,6 +49,12 @@ void UpdateJob(Connection& db, const v1::Job& job) {
   db.Execute("UPDATE jobs SET state = ?, job = ? WHERE id = ?", job.state(), job, job.id());
 }
 
+void SetWallTime(Connection& db, uint32_t job_id, double wall_ms) {
+  v1::Job job = db.One<v1::Job>("SELECT job FROM jobs WHERE id = ?", job_id).value_or(v1::Job());
+  job.set_wall_ms(wall_ms);
+  UpdateJob(db, job);
+}
+
 void ReleaseJob(Connection& db, uint32_t job_id) {
   if (db.Execute("UPDATE jobs SET held = 0 WHERE id = ?1 AND state != 0 AND NOT EXISTS "
                  "(SELECT 1 FROM pins WHERE pins.job = ?1 AND pins.state < 3)",

@@ -40,6 +40,7 @@ absl::Status HoldUploads(Connection& db, uint32_t job_id, const std::set<std::st
 void SetJobKeys(Connection& db, uint32_t job_id, const JobKeys& keys);
 // Replaces all of a job but its spec and candidates, which `job` must not have.
 void UpdateJob(Connection& db, const v1::Job& job);
+void SetWallTime(Connection& db, uint32_t job_id, double wall_ms);
 // Lets a finished job and its uploads be evicted, unless a pin needs them.
 void ReleaseJob(Connection& db, uint32_t job_id);
 // Notes that a worker died under a job, and returns how often that has happened.

@@ -1,7 +1,6 @@
 #include "kernel/digest/sha256.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <absl/strings/escaping.h>
 #include <openssl/evp.h>
 
 #include <array>
@@ -9,7 +8,9 @@
 namespace wgtune {
 
 Sha256Stream::Sha256Stream() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
-  EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr);
+  // EVP_sha256() would be looked up by name each time, which takes longer than hashing a key.
+  static const EVP_MD* const kAlgorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  EVP_DigestInit_ex(context_.get(), kAlgorithm, nullptr);
 }
 
 void Sha256Stream::Add(std::string_view bytes) {
@@ -19,7 +20,7 @@ void Sha256Stream::Add(std::string_view bytes) {
 std::string Sha256Stream::Finish() {
   std::array<unsigned char, 32> digest{};
   EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr);
-  return fmt::format("{:02x}", fmt::join(digest, ""));
+  return absl::BytesToHexString({reinterpret_cast<const char*>(digest.data()), digest.size()});
 }
 
 std::string Sha256(std::string_view bytes) {

@@ -5,6 +5,7 @@ wgtune_library(wgtune_service PCH grpc
     daemon.cc
     dispatch_log.cc
     dispatch_stream.cc
+    health_service.cc
     janitor.cc
     job_history.cc
     job_queue.cc
@@ -26,7 +27,8 @@ wgtune_library(wgtune_service PCH grpc
     worker_process.cc
     worker_session.cc
   LINK wgtune_api wgtune_worker_api wgtune_endpoint wgtune_launch wgtune_plan wgtune_storage
-       wgtune_tuning spdlog::spdlog absl::synchronization gRPC::grpc++_reflection)
+       wgtune_tuning spdlog::spdlog absl::synchronization gRPC::grpc++_reflection
+       wgtune_health_api)
 
 wgtune_program(wgtuned SOURCES main.cc LINK wgtune_service wgtune_device CLI11::CLI11)
 set_property(SOURCE main.cc PROPERTY COMPILE_DEFINITIONS WGTUNE_VERSION="${PROJECT_VERSION}")

@@ -14,6 +14,7 @@
 #include <csignal>
 
 #include "kernel/endpoint/paths.h"
+#include "server/service/health_service.h"
 #include "server/service/job_runner.h"
 #include "server/service/listener.h"
 #include "server/service/tuner_service.h"
@@ -61,18 +62,15 @@ absl::Status ResolvePaths(Settings& settings) {
   return absl::OkStatus();
 }
 
-std::unique_ptr<grpc::Server> StartServer(grpc::Service& service) {
-  grpc::EnableDefaultHealthCheckService(true);
+std::unique_ptr<grpc::Server> StartServer(grpc::Service& tuner, grpc::Service& health) {
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
-  builder.RegisterService(&service);
+  builder.RegisterService(&tuner).RegisterService(&health);
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
   // By default a thread is made and ended for every few calls, and each wakes every ten seconds.
   builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 8);
   builder.SetSyncServerOption(grpc::ServerBuilder::CQ_TIMEOUT_MSEC, INT_MAX);
-  std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
-  server->GetHealthCheckService()->SetServingStatus("wgtune.v1.Tuner", true);
-  return server;
+  return builder.BuildAndStart();
 }
 
 // Hands clients to gRPC until the daemon is told to stop, or has been idle for long enough.
@@ -126,8 +124,9 @@ absl::Status RunDaemon(Settings settings) {
   Parts parts = {settings, *store, supervisor};
   const JobRunner runner(*store, supervisor, parts.queue, parts.admission, parts.retuner,
                          parts.feed, parts.janitor);
-  const std::unique_ptr<grpc::Service> service = MakeTunerService(parts);
-  const std::unique_ptr<grpc::Server> server = StartServer(*service);
+  const std::unique_ptr<grpc::Service> tuner = MakeTunerService(parts);
+  const std::unique_ptr<grpc::Service> health = MakeHealthService(parts.feed);
+  const std::unique_ptr<grpc::Server> server = StartServer(*tuner, *health);
   spdlog::info("wgtuned {} is listening on {}", settings.version, settings.socket.string());
 
   AcceptClients(*listener, stop.get(), *server, parts);

@@ -111,32 +111,37 @@ absl::StatusOr<tuning::Outcome> JobRunner::Tune(Attempt& attempt) {
 
 absl::Status JobRunner::Run(Attempt& attempt) {
   absl::StatusOr<tuning::Outcome> outcome = Tune(attempt);
-  if (outcome.ok()) return Finish(attempt, *std::move(outcome));
+  absl::StatusOr<v1::Job> job =
+      outcome.ok() ? Commit(attempt, *std::move(outcome)) : outcome.status();
+  if (job.ok()) return Publish(attempt.job.record, *std::move(job));
   if (queue_.stopping()) return absl::OkStatus();
 
-  absl::Status error = outcome.status();
-  tuning::Outcome broken_off;
-  *broken_off.job.mutable_progress() = attempt.progress;
-  if (queue_.cancelled()) {
-    broken_off.job.set_state(v1::Job::CANCELLED);
-    if (attempt.progress.has_leader()) *broken_off.job.mutable_best() = attempt.progress.leader();
-    return Finish(attempt, std::move(broken_off));
-  }
-  if (absl::IsUnavailable(error)) {
+  absl::Status error = job.status();
+  if (absl::IsUnavailable(error) && !queue_.cancelled()) {
     ASSIGN_OR_RETURN(const uint32_t crashes,
                      store_.Write(storage::CountCrash, attempt.job.record.job.id()));
+    spdlog::warn("job {} has lost worker {} of at most {}", attempt.job.record.job.id(), crashes,
+                 kMaxCrashes);
     if (crashes < kMaxCrashes) return absl::OkStatus();
     error = Error(absl::StatusCode::kAborted,
                   "the job has crashed the driver or lost the device {} times; check that the "
                   "kernel stays within its buffers. The last time: {}",
                   crashes, MessageOf(error));
   }
-  MarkFailed(broken_off.job, error);
-  return Finish(attempt, std::move(broken_off));
+  tuning::Outcome broken_off;
+  *broken_off.job.mutable_progress() = attempt.progress;
+  if (queue_.cancelled()) {
+    broken_off.job.set_state(v1::Job::CANCELLED);
+    if (attempt.progress.has_leader()) *broken_off.job.mutable_best() = attempt.progress.leader();
+  } else {
+    MarkFailed(broken_off.job, error);
+  }
+  ASSIGN_OR_RETURN(v1::Job ended, Commit(attempt, std::move(broken_off)));
+  return Publish(attempt.job.record, std::move(ended));
 }
 
-absl::Status JobRunner::Finish(Attempt& attempt, tuning::Outcome outcome) {
-  storage::JobRecord& record = attempt.job.record;
+absl::StatusOr<v1::Job> JobRunner::Commit(const Attempt& attempt, tuning::Outcome outcome) {
+  storage::JobRecord record = attempt.job.record;
   v1::Job& job = record.job;
   google::protobuf::RepeatedPtrField<v1::Candidate> candidates;
   candidates.Swap(outcome.job.mutable_candidates());
@@ -158,20 +163,25 @@ absl::Status JobRunner::Finish(Attempt& attempt, tuning::Outcome outcome) {
     }
     return CloseJob(db, job);
   }));
+  job.mutable_candidates()->Swap(&candidates);
+  return std::move(job);
+}
+
+absl::Status JobRunner::Publish(const storage::JobRecord& record, v1::Job job) {
   RETURN_IF_ERROR(store_.Sync());
   // The time to a durable pin is known only now. Losing this write would lose only the correction.
   job.set_wall_ms(MillisecondsSince(job.submitted()));
-  store_.Write(storage::UpdateJob, job).IgnoreError();
+  store_.Write(storage::SetWallTime, job.id(), job.wall_ms()).IgnoreError();
 
-  auto whole = std::make_shared<v1::Job>(job);
-  *whole->mutable_spec() = record.request.spec();
-  whole->mutable_candidates()->Swap(&candidates);
+  *job.mutable_spec() = record.request.spec();
   if (job.state() == v1::Job::DONE || record.origin == storage::Origin::kImport) {
-    feed_.Publish(record.request.spec().module_sha256());
+    feed_.Publish(job.spec().module_sha256());
   }
-  queue_.Release(std::move(whole));
-  spdlog::info("job {} is {} after {:.0f} ms{}{}", job.id(), v1::Job::State_Name(job.state()),
-               job.wall_ms(), job.error().empty() ? "" : ": ", absl::Utf8SafeCEscape(job.error()));
+  const auto finished = std::make_shared<const v1::Job>(std::move(job));
+  queue_.Release(finished);
+  spdlog::info("job {} is {} after {:.0f} ms{}{}", finished->id(),
+               v1::Job::State_Name(finished->state()), finished->wall_ms(),
+               finished->error().empty() ? "" : ": ", absl::Utf8SafeCEscape(finished->error()));
   return absl::OkStatus();
 }
 

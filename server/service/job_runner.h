@@ -29,9 +29,11 @@ class JobRunner {
   // These fail only where the runner cannot go on: with no device, or no store.
   absl::Status RunAll();
   absl::Status Run(Attempt& attempt);
-  absl::Status Finish(Attempt& attempt, tuning::Outcome outcome);
+  absl::Status Publish(const storage::JobRecord& record, v1::Job job);
 
   absl::StatusOr<tuning::Outcome> Tune(Attempt& attempt);
+  // Stores the end of a job, and returns the job with its candidates.
+  absl::StatusOr<v1::Job> Commit(const Attempt& attempt, tuning::Outcome outcome);
 
   storage::Store& store_;
   Supervisor& supervisor_;

@@ -1,3 +1,4 @@
+#include <absl/synchronization/mutex.h>
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
@@ -43,6 +44,8 @@ void DefineFlags(CLI::App& app, wgtune::service::Settings& settings) {
 
 int main(int argc, char** argv) {
   namespace service = wgtune::service;
+  // Debian builds Abseil with this debugging aid on, and gRPC pays for it at every lock.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   if (argc == 2 && std::string_view(argv[1]) == service::kWorkerFlag) {
     service::BecomeWorker();
     wgtune::device::RunWorker(service::kWorkerFd);

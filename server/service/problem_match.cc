@@ -32,6 +32,16 @@ v1::Problem WithoutIds(v1::Problem problem, const Ids& ids) {
   return problem;
 }
 
+std::optional<v1::Pin> FindWithNamedSizes(storage::Connection& db, const v1::Problem& reading,
+                                          const v1::DeviceKey& device) {
+  // With no range, the sizes decide the group counts, so a pin for any others would be wrong.
+  if (reading.global().empty()) return storage::FindPin(db, reading, device);
+  if (!reading.sizes().empty()) {
+    if (auto pin = storage::FindPin(db, reading, device)) return pin;
+  }
+  return storage::FindPinWithSizes(db, reading, device);
+}
+
 // Records the reading's pin in `match`, and returns whether it can be served.
 bool TryReading(storage::Connection& db, v1::Problem reading, const v1::Problem& problem,
                 const v1::DeviceKey& device, Match& match) {
@@ -41,9 +51,7 @@ bool TryReading(storage::Connection& db, v1::Problem reading, const v1::Problem&
            reading.options().SerializeAsString() == other.options().SerializeAsString();
   };
   if (std::ranges::any_of(match.readings, same)) return false;
-  std::optional<v1::Pin> pin = storage::FindPin(db, reading, device);
-  // With no range, the sizes decide the group counts, so a pin for any others would be wrong.
-  if (!pin && !reading.global().empty()) pin = storage::FindPinWithSizes(db, reading, device);
+  std::optional<v1::Pin> pin = FindWithNamedSizes(db, reading, device);
   match.readings.push_back(std::move(reading));
   if (!pin || !SetsTheRest(*pin, problem)) return false;
   const bool servable = IsServable(*pin, device);

@@ -2,6 +2,7 @@
 
 #include <absl/flags/flag.h>
 #include <absl/flags/parse.h>
+#include <absl/synchronization/mutex.h>
 
 #include <algorithm>
 #include <chrono>
@@ -274,6 +275,8 @@ class Run {
 int main(int argc, char** argv) try {
   namespace e2e = wgtune::e2e;
   absl::ParseCommandLine(argc, argv);
+  // As in the daemon, so that the empty call is no slower than it need be.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   if (const std::string socket = absl::GetFlag(FLAGS_empty_server); !socket.empty()) {
     wgtune::bench::ServeEmptyLookUps(socket);
   }

@@ -84,15 +84,12 @@ TEST_F(JobsTest, AKilledWorkerIsReplacedAndItsJobFinishes) {
 
 TEST_F(JobsTest, AJobThatKeepsKillingWorkersFailsAcrossRestarts) {
   const uint32_t id = Must(daemon_.Submit(LongDoubling())).id();
-  for (int crash = 0; crash < 3; ++crash) {
+  for (int crash = 1; crash <= 3; ++crash) {
+    if (crash > 1) daemon_.Restart();
     AwaitMeasurements(id);
     kill(daemon_.Status().worker_pid(), SIGKILL);
-    if (crash == 2) break;
-    ASSERT_TRUE(Eventually([&] { return daemon_.Status().worker_restarts() == 1; }));
-    // The daemon has counted the crash by the time that it has run the job further.
-    const uint32_t done = JobOf(id).progress().done();
-    ASSERT_TRUE(Eventually([&] { return JobOf(id).progress().done() > done + 2; }));
-    daemon_.Restart();
+    const std::string counted = fmt::format("job {} has lost worker {} of", id, crash);
+    ASSERT_TRUE(Eventually([&] { return daemon_.Log().find(counted) != std::string::npos; }));
   }
   const v1::Job job = daemon_.Await(id);
   EXPECT_EQ(job.state(), v1::Job::FAILED);
@@ -158,7 +155,7 @@ TEST_F(JobsTest, TheStoreAnswersARepeatedJobWhileItsPinStands) {
 }
 
 TEST_F(JobsTest, AWiderSpaceReusesMeasurementsButAnotherToleranceDoesNot) {
-  v1::JobSpec spec = Doubling(4096, {2, 4, 8, 16, 32});
+  v1::JobSpec spec = Doubling(4096, {16, 20, 24, 28, 32, 36, 40, 44, 48, 52, 56, 60});
   const v1::Job first = daemon_.Tune(spec);
   spec.mutable_space()->add_local_x("64");
   spec.set_name("renamed");

@@ -45,6 +45,7 @@ class LifecycleTest : public ServiceTest {
 TEST_F(LifecycleTest, ServesHealthAndReflection) {
   // HealthCheckResponse { status: SERVING }, and ServerReflectionRequest { list_services: "*" }.
   EXPECT_EQ(RawCall("/grpc.health.v1.Health/Check", ""), "\x08\x01");
+  EXPECT_THAT(RawCall("/grpc.health.v1.Health/Check", "\x0a\x05other"), HasSubstr("service is"));
   EXPECT_THAT(
       RawCall("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", "\x3a\x01*"),
       HasSubstr("wgtune.v1.Tuner"));
