@@ -13,6 +13,7 @@ wgtune_library(wgtune_service PCH grpc
     job_runner.cc
     kernel_catalog.cc
     listener.cc
+    look_up_cache.cc
     pin_feed.cc
     pin_finder.cc
     pin_transfer.cc

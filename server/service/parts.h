@@ -8,6 +8,7 @@
 #include "server/service/janitor.h"
 #include "server/service/job_queue.h"
 #include "server/service/kernel_catalog.h"
+#include "server/service/look_up_cache.h"
 #include "server/service/pin_feed.h"
 #include "server/service/pin_finder.h"
 #include "server/service/retuner.h"
@@ -28,6 +29,7 @@ struct Parts {
   Admission admission{store, supervisor, kernels, queue};
   Retuner retuner{store, admission, feed};
   PinFinder finder{store, supervisor, kernels, retuner};
+  LookUpCache look_ups{supervisor, feed, finder};
   BlobCache blobs{store, supervisor, feed, janitor};
   DispatchLog dispatch_log{store, janitor};
 

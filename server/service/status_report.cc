@@ -44,6 +44,7 @@ absl::StatusOr<v1::DaemonStatus> ReportStatus(Parts& parts) {
   add_cache("blobs", "bytes", usage.blob_bytes, settings.max_blob_bytes);
   add_cache("uploads", "bytes", usage.spare_upload_bytes, settings.max_spare_upload_bytes);
   add_cache("kernels", "entries", parts.kernels.recent().size(), parts.kernels.recent().limit());
+  add_cache("look-ups", "entries", parts.look_ups.size(), parts.look_ups.limit());
   add_cache("old jobs", "entries", usage.old_jobs, settings.max_old_jobs);
   add_cache("dispatch timings", "entries", usage.dispatches, settings.max_dispatch_timings);
   return status;

@@ -123,9 +123,7 @@ class TunerService final : public v1::Tuner::Service {
   }
 
   grpc::Status LookUp(Context*, const v1::LookUpRequest* request, v1::LookUpReply* reply) override {
-    absl::StatusOr<Answer> answer = parts_.finder.Find(*request);
-    if (answer.ok()) reply->Swap(&answer->reply);
-    return Outcome(answer.status());
+    return Outcome(parts_.look_ups.LookUp(*request, *reply));
   }
 
   grpc::Status GetPipeline(Context*, const v1::GetPipelineRequest* request,

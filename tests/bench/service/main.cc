@@ -231,20 +231,29 @@ class Run {
     }
   }
 
-  // The two kinds of call take turns, so that both meet the same load. Each is for a random pin.
+  // The kinds of call take turns, so that all meet the same load. A random pin of the large store
+  // is nearly always read from SQLite, and one that was asked for 100 turns ago from memory.
   void LookUps(const std::string& when, const e2e::Client& empty) {
-    std::vector<double> empty_us, look_up_us;
-    for (int call = 0; call < 5000; ++call) {
-      const v1::LookUpRequest request = AnyLookUp();
-      empty_us.push_back(MicrosecondsOf([&] { Must(empty.Call(&Stub::LookUp, request)); }));
-      look_up_us.push_back(MicrosecondsOf([&] {
-        Require(Must(daemon_.Call(&Stub::LookUp, request)).source() == v1::LookUpReply::PIN,
-                "a pin was not found");
-      }));
+    const auto time_us = [&](const e2e::Client& client, const v1::LookUpRequest& request) {
+      v1::LookUpReply reply;
+      const double elapsed_us =
+          MicrosecondsOf([&] { reply = Must(client.Call(&Stub::LookUp, request)); });
+      Require(&client == &empty || reply.source() == v1::LookUpReply::PIN, "a pin was not found");
+      return elapsed_us;
+    };
+    std::vector<v1::LookUpRequest> asked;
+    std::vector<double> empty_us, random_us, again_us;
+    for (int turn = 0; turn < 5000; ++turn) {
+      asked.push_back(AnyLookUp());
+      empty_us.push_back(time_us(empty, asked.back()));
+      random_us.push_back(time_us(daemon_, asked.back()));
+      empty_us.push_back(time_us(empty, asked.back()));
+      again_us.push_back(time_us(daemon_, asked[std::max(turn - 100, 0)]));
     }
     const double floor_us = Report("an empty call" + when, empty_us);
-    const double ratio = Report("LookUp" + when, look_up_us) / floor_us;
-    fmt::print("  {:<44}{:>11.2f}x\n", "  LookUp over an empty call", ratio);
+    const double random = Report("LookUp, a random pin" + when, random_us) / floor_us;
+    const double again = Report("LookUp, a pin again" + when, again_us) / floor_us;
+    fmt::print("    over an empty call: {:.2f}x and {:.2f}x\n", random, again);
   }
 
   void Idle() {

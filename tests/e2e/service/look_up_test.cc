@@ -63,6 +63,16 @@ TEST_F(LookUpTest, IgnoresTheCallersValueOfATunedConstant) {
   EXPECT_EQ(LookUp(request).pin_id(), job.pin_id());
 }
 
+TEST_F(LookUpTest, ARepeatedLookUpSeesEveryChangeOfItsPin) {
+  const v1::Pin pin = PinAt(Doubling(256), 32);
+  for (int call = 0; call < 2; ++call) EXPECT_EQ(Ask(256).launch().regions(0).local(0), 32U);
+  EXPECT_EQ(CacheNamed("look-ups").used(), 1U);
+  PinAt(Doubling(256), 64);
+  EXPECT_EQ(Ask(256).launch().regions(0).local(0), 64U);
+  Must(daemon_.Call(&Stub::Unpin, WithId<v1::PinRequest>(pin.id())));
+  EXPECT_EQ(Ask(256).source(), Source::BASELINE);
+}
+
 TEST_F(LookUpTest, MatchesTheSizesThatAreNamed) {
   v1::JobSpec spec = Doubling(256);
   (*spec.mutable_sizes())["k"] = 1;
