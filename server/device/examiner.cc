@@ -19,6 +19,19 @@ absl::Status Overrun(const Memory& memory, const char* verb) {
       memory.spec().name(), verb, memory.spec().bytes());
 }
 
+// False only if the code cannot tell one candidate from another.
+bool MayDifferByCandidate(const v1::Kernel& kernel, const worker::Variant& baseline) {
+  const v1::Geometry& geometry = kernel.geometry();
+  const auto is_the_jobs = [&](const v1::ConstantValue& constant) {
+    const auto lacks = [&](const auto& ids) {
+      return std::ranges::count(ids, int64_t{constant.id()}) == 0;
+    };
+    return lacks(geometry.size_ids()) && lacks(kernel.resizable().geometry().size_ids());
+  };
+  return !kernel.size_dependence().empty() || !baseline.updates().empty() ||
+         std::ranges::any_of(baseline.launch().regions(0).constants(), is_the_jobs);
+}
+
 }  // namespace
 
 Examiner::Examiner(Engine& engine, Workspace& workspace) : engine_(engine), workspace_(workspace) {
@@ -59,7 +72,8 @@ std::string Examiner::Check(Batch& batch, const Runnable& runnable) {
   return Verdict(engine_.kernels.ReadFindings(batch, outputs_.size()));
 }
 
-absl::Status Examiner::CheckProvesSomething(std::span<const Findings> survey) const {
+absl::Status Examiner::CheckProvesSomething(std::span<const Findings> survey,
+                                            const worker::Variant& baseline) const {
   constexpr char kAdvice[] =
       "so no candidate can be checked; look at the push constants, uniform values and fills, "
       "which the kernel may need set";
@@ -81,9 +95,11 @@ absl::Status Examiner::CheckProvesSomething(std::span<const Findings> survey) co
   if (expected) return absl::OkStatus();
   if (written == 0) return BadInput("the baseline wrote nothing, {}", kAdvice);
   // Zeros from random inputs hide any mix-up between invocations.
-  const bool has_inputs = outputs_.size() < workspace_.memories().size();
+  const bool has_inputs = std::ranges::any_of(workspace_.memories(), [](const Memory& memory) {
+    return memory.spec().access() == v1::IN || memory.spec().access() == v1::IN_OUT;
+  });
   if (nonzero == 0 && written > 1 && has_inputs &&
-      !workspace_.workload().kernel().size_dependence().empty()) {
+      MayDifferByCandidate(workspace_.workload().kernel(), baseline)) {
     return BadInput("the baseline wrote only zeros, {}", kAdvice);
   }
   return absl::OkStatus();
@@ -127,7 +143,7 @@ absl::StatusOr<worker::ReferenceReply> Examiner::MakeReference(const Runnable& b
   Run(batch, baseline, true);
   for (uint32_t i = 0; i < slots; ++i) outputs_[i].Adopt(batch, i);
   const std::vector<Findings> survey = engine_.kernels.ReadFindings(batch, slots);
-  RETURN_IF_ERROR(CheckProvesSomething(survey));
+  RETURN_IF_ERROR(CheckProvesSomething(survey, baseline.variant));
   for (uint32_t i = 0; i < slots; ++i) {
     outputs_[i].SetTolerance(workspace_.workload().tolerance(), survey[i]);
   }

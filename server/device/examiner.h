@@ -39,7 +39,8 @@ class Examiner {
   // Runs and checks one variant at once, and returns the verdict.
   std::string Check(Batch& batch, const Runnable& runnable);
 
-  absl::Status CheckProvesSomething(std::span<const Findings> survey) const;
+  absl::Status CheckProvesSomething(std::span<const Findings> survey,
+                                    const worker::Variant& baseline) const;
   // Why the baseline's second run, with other guard bands, differed from its first.
   absl::Status ExplainDisagreement(Batch& batch, const Runnable& baseline);
 

@@ -34,8 +34,14 @@ std::string ScalarText(v1::Scalar type, uint64_t words, uint32_t skip) {
 }  // namespace
 
 double TypicalMagnitude(const Findings& findings) {
+  // Leaving out the top octave of real data lowers the mean by far less than this.
+  constexpr double kMostLift = 16;
+  const auto mean = [](double sum, uint32_t groups) { return std::exp2(sum / groups - 127); };
   if (findings.exponent_groups == 0) return 0;
-  return std::exp2(static_cast<double>(findings.exponent_sum) / findings.exponent_groups - 127);
+  const double all = mean(findings.exponent_sum, findings.exponent_groups);
+  if (findings.lower_exponent_groups == 0) return all;
+  return std::min(all,
+                  kMostLift * mean(findings.lower_exponent_sum, findings.lower_exponent_groups));
 }
 
 std::string DescribeMismatch(const Findings& findings, const std::string& name, uint64_t bytes,

@@ -25,9 +25,15 @@ struct Findings {
   uint32_t nonzero;
   uint32_t exponent_sum;
   uint32_t exponent_groups;
+  // The same without each group's highest exponent.
+  uint32_t lower_exponent_sum;
+  uint32_t lower_exponent_groups;
+  // Words whose float changed by little more than the default tolerance, or less.
+  uint32_t nudged;
 };
 
-// The geometric mean of the surveyed floats, to a factor of two; 0 if there were none.
+// The geometric mean of the surveyed floats, to a factor of two; 0 if there were none. Marks
+// far above the rest, such as 1e30 for a ray that hit nothing, do not count.
 double TypicalMagnitude(const Findings& findings);
 
 // "`dst` differs in 12 of 4096 words: byte 40 is 0.5, not 0.25". Needs a mismatch.

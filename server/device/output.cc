@@ -5,6 +5,9 @@ namespace {
 
 // For 16-, 32- and 64-bit floats: room for sums taken in another order, and little more.
 constexpr std::array<double, 3> kDefaultRelative = {1e-2, 1e-4, 1e-9};
+// A few units in the last place, for a kernel that only nudges its values: the usual tolerance
+// would pass a candidate that left them as they were.
+constexpr std::array<double, 3> kNudgedRelative = {2e-3, 5e-7, 1e-15};
 
 // Rounding errors follow the size of the operands, so a result near zero needs an absolute
 // allowance. A fixed one would pass anything in an output of small numbers.
@@ -67,8 +70,10 @@ void Output::Adopt(Batch& batch, uint32_t slot) {
 }
 
 void Output::SetTolerance(const v1::Tolerance& tolerance, const Findings& survey) {
-  for (size_t width = 0; width < kDefaultRelative.size(); ++width) {
-    const double relative = tolerance.has_rel() ? tolerance.rel() : kDefaultRelative[width];
+  const auto& defaults = survey.nudged > survey.written / 2 ? kNudgedRelative : kDefaultRelative;
+  comparison_.exact_subnormals = tolerance.has_abs() ? 0 : 1;
+  for (size_t width = 0; width < defaults.size(); ++width) {
+    const double relative = tolerance.has_rel() ? tolerance.rel() : defaults[width];
     comparison_.relative[width] = static_cast<float>(relative);
     comparison_.absolute[width] = static_cast<float>(
         tolerance.has_abs() ? tolerance.abs()

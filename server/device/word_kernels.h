@@ -33,6 +33,7 @@ class WordKernels {
     float float_span = 2;
     std::array<float, 3> relative{};
     std::array<float, 3> absolute{};
+    uint32_t exact_subnormals = 0;
   };
 
   // The buffers of one run: `data`, what to hold it against, and its ScalarMap.

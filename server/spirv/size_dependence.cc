@@ -14,6 +14,10 @@ struct Cooperation {
   const char* what;
 };
 
+// Newer than the oldest SPIR-V headers that this builds with.
+constexpr uint32_t kOpQuadAll = 5110;
+constexpr uint32_t kOpQuadAny = 5111;
+
 constexpr const char* kSubgroupOperation = "is a subgroup operation";
 constexpr const char* kCooperativeMatrix = "uses a cooperative matrix";
 constexpr Cooperation kCooperations[] = {
@@ -22,6 +26,7 @@ constexpr Cooperation kCooperations[] = {
     {spv::OpGroupNonUniformElect, spv::OpGroupNonUniformQuadSwap, kSubgroupOperation},
     {spv::OpSubgroupBallotKHR, spv::OpSubgroupReadInvocationKHR, kSubgroupOperation},
     {spv::OpGroupIAddNonUniformAMD, spv::OpGroupSMaxNonUniformAMD, kSubgroupOperation},
+    {kOpQuadAll, kOpQuadAny, kSubgroupOperation},
     {spv::OpGroupNonUniformPartitionNV, spv::OpGroupNonUniformPartitionNV, kSubgroupOperation},
     {spv::OpSubgroupShuffleINTEL, spv::OpSubgroupImageMediaBlockWriteINTEL, kSubgroupOperation},
     {spv::OpGroupIMulKHR, spv::OpGroupLogicalXorKHR, kSubgroupOperation},

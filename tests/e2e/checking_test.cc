@@ -63,6 +63,26 @@ TEST_F(Checking, RoundingNearZeroIsAllowedAmongLargeNumbers) {
   EXPECT_EQ(Verdict("float", "dst[i] = i == 7 ? (odd ? 1e-4 : 0.0) : 1000.0 * src[i];"), "");
 }
 
+TEST_F(Checking, HugeMarksDoNotWidenTheToleranceOfOtherNumbers) {
+  EXPECT_THAT(Verdict("float", "dst[i] = i % 8 != 0 ? 1e30 : src[odd ? 255 - i : i];"),
+              HasSubstr("differs in 32 of 256"));
+}
+
+TEST_F(Checking, AnIndexKeptInAFloatMatchesExactly) {
+  const std::string body = "dst[i] = i == 3 ? uintBitsToFloat(odd ? 8 : 7) : src[i];";
+  EXPECT_THAT(Verdict("float", body), HasSubstr("differs in 1 of 256"));
+  EXPECT_EQ(Verdict("float", body, "tolerance { abs: 1e-9 }"), "");
+}
+
+TEST_F(Checking, SkippingASmallUpdateIsWrong) {
+  for (const auto& [type, factor] :
+       {std::pair("float16_t", "1.008hf"), {"float", "1.00001"}, {"double", "1.0000000001lf"}}) {
+    EXPECT_THAT(Verdict(type, fmt::format("if (!odd) dst[i] *= {};", factor)), HasSubstr("differs"))
+        << type;
+  }
+  EXPECT_EQ(Verdict("float", "dst[i] += src[i] * (odd ? 1.0001e-5 : 1e-5) * dst[i];"), "");
+}
+
 TEST_F(Checking, IntegersMatchExactly) {
   EXPECT_THAT(Verdict("int", "dst[i] = -1000000000 + (odd && i == 3 ? 1 : 0);"),
               HasSubstr("it is -999999999, the reference -1000000000"));
@@ -109,11 +129,28 @@ TEST_F(Checking, ABaselineThatProvesNothingFailsTheJob) {
               HasSubstr("only NaN"));
   EXPECT_THAT(TuneBody("float", "dst[i] = odd || src[i] > 5.0 ? 1.0 : 0.0;").error(),
               HasSubstr("only zeros"));
+  EXPECT_THAT(TuneBody("float", "dst[i] = odd && dst[i] > 5.0 ? 1.0 : 0.0;",
+                       R"(args { key: "src" value { same_as: "dst" } })")
+                  .error(),
+              HasSubstr("only zeros"));
   // A buffer that is wrongly declared an input is not restored, so each run gives another result.
   EXPECT_THAT(
       TuneBody("int", "dst[i] = ++src[i];", R"(args { key: "src" value { access: IN } })").error(),
       HasSubstr("disagrees with itself"));
   EXPECT_THAT(daemon_.Pins(), testing::IsEmpty());
+}
+
+TEST_F(Checking, ZerosProveNothingOfATunedConstant) {
+  const v1::Job job = daemon_.Tune(daemon_.SpecOf(
+      R"(#version 450
+      layout(local_size_x = 16) in;
+      layout(constant_id = 3) const uint step = 1;
+      layout(push_constant) uniform Push { uint scale; };
+      layout(binding = 0) buffer Src { uint src[]; };
+      layout(binding = 1) buffer Dst { uint dst[]; };
+      void main() { uint i = gl_GlobalInvocationID.x; dst[i] = src[i / step] * scale; })",
+      R"(global: "256" space { constants { key: "step" value { values: ["1", "2"] } } })"));
+  EXPECT_THAT(job.error(), HasSubstr("only zeros"));
 }
 
 }  // namespace

@@ -23,6 +23,8 @@ bool FloatsMatch(uint a, uint b) {
   if (a == kPoison || b == kPoison) return false;
   uint larger = max(a & 0x7FFFFFFF, b & 0x7FFFFFFF), smaller = min(a & 0x7FFFFFFF, b & 0x7FFFFFFF);
   if (larger >= 0x7F800000) return smaller > 0x7F800000;
+  // These are the bits of small integers, which kernels keep in a spare component of a vector.
+  if (exact_subnormals && larger < 0x00800000) return larger == 0;
   return Close(uintBitsToFloat(a), uintBitsToFloat(b), 1);
 }
 

@@ -27,6 +27,7 @@ layout(push_constant) uniform Parameters {
   // By width: 16, 32 and 64 bits.
   float relative[3];
   float absolute[3];
+  bool exact_subnormals;
 };
 
 // Mirrored by Findings.
@@ -41,6 +42,9 @@ struct Findings {
   uint nonzero;
   uint exponent_sum;
   uint exponent_groups;
+  uint lower_exponent_sum;
+  uint lower_exponent_groups;
+  uint nudged;
 };
 
 layout(binding = 0) buffer Data { uint data[]; };
