@@ -3,6 +3,7 @@ wgtune_library(wgtune_launch PCH protobuf LINK wgtune_model SOURCES
   expression.cc
   expression_parser.cc
   geometry.cc
+  job_limits.cc
   nearest_name.cc
   resource_names.cc
   size_advice.cc

@@ -8,6 +8,7 @@ wgtune_library(wgtune_plan PCH protobuf
     buffer_size.cc
     contents.cc
     coverage.cc
+    device_memory.cc
     formats.cc
     image_size.cc
     launcher.cc

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "kernel/launch/job_limits.h"
 #include "kernel/launch/resource_names.h"
 #include "kernel/status/errors.h"
 #include "server/plan/job_keys.h"
@@ -14,6 +15,9 @@ namespace wgtune::plan {
 namespace {
 
 constexpr int64_t kMostDescriptors = 4096;
+constexpr uint64_t kMostJobDescriptors = 16'384;
+constexpr uint64_t kMostJobMembers = 1 << 20;
+constexpr uint64_t kMostTableBytes = 4 << 20;
 
 // What an argument is, and the keys that it takes.
 struct Usage {
@@ -108,6 +112,9 @@ absl::StatusOr<std::vector<Argument>> DescriptorsOf(
     return BadInput("{}: {} ends at [{}]", given.rbegin()->second.path,
                     Describe(context.kernel, index), count - 1);
   }
+  // Each descriptor gets a copy of the table.
+  RETURN_IF_ERROR(CheckCount(whole.path, count * whole.arg.ByteSizeLong(),
+                             "bytes of settings for its descriptors", kMostTableBytes));
   std::vector<Argument> descriptors(count, whole);
   for (uint32_t i = 0; i < count; ++i) {
     if (is_array) descriptors[i].key = fmt::format("{}[{}]", whole.key, i);
@@ -138,8 +145,16 @@ absl::StatusOr<ArgumentTables> MatchArguments(const v1::JobSpec& spec,
       return BadInput("{}: {} describes the same binding; keep one", path, other->second.path);
     }
   }
+  uint64_t descriptors = 0;
+  uint64_t members = 0;
   for (int i = 0; i < kernel.resources_size(); ++i) {
     ASSIGN_OR_RETURN(tables.resources.emplace_back(), DescriptorsOf(i, given[i], context));
+    const uint64_t count = tables.resources.back().size();
+    const v1::BlockLayout& block = kernel.resources(i).block();
+    descriptors += count;
+    members += count * (block.fields_size() + block.element_size());
+    RETURN_IF_ERROR(CheckCount("args", descriptors, "descriptors", kMostJobDescriptors));
+    RETURN_IF_ERROR(CheckCount("args", members, "members of blocks", kMostJobMembers));
   }
   return tables;
 }

@@ -177,7 +177,13 @@ absl::Status SetContents(const Argument& argument, const Members& members, uint3
   for (const Assignment& assignment : members.assignments()) {
     ASSIGN_OR_RETURN(*memory.mutable_contents()->add_patches(),
                      assignment.PatchFor(context.coverage.baseline()));
-    if (!assignment.value.IsFixed()) context.inputs.updates.push_back({index, assignment});
+    if (assignment.value.IsFixed()) continue;
+    context.inputs.updates.push_back({index, assignment});
+    AddNote(
+        fmt::format(
+            "{}.values depend on the candidate: your application must set them for the pinned one.",
+            argument.path),
+        context.notes);
   }
   if (!argument.arg.has_expect()) return absl::OkStatus();
   const std::string path = argument.path + ".expect";

@@ -1,6 +1,5 @@
 #include "server/plan/members.h"
 
-#include <absl/container/flat_hash_set.h>
 #include <absl/strings/numbers.h>
 
 #include <algorithm>
@@ -118,8 +117,6 @@ absl::Status Members::Set(const std::string& path, const std::string& key, const
   } else if (const auto place = Next(offset, named); !place || place->offset != offset) {
     return BadInput("{}: no number starts at byte {}; {}", path, offset, NameHint("", Keys()));
   }
-  absl::flat_hash_set<uint64_t> taken;
-  for (const Assignment& assignment : assignments_) taken.insert(assignment.offset);
   for (const std::string& text : values.values()) {
     const std::optional<Place> place = Next(offset, named);
     if (!place) return BadInput("{}: {} values run past the block", path, values.values_size());
@@ -129,7 +126,7 @@ absl::Status Members::Set(const std::string& path, const std::string& key, const
       return BadInput("{}: byte {} holds a buffer's address; describe that buffer under `args`",
                       path, place->offset);
     }
-    if (taken.contains(place->offset)) {
+    if (!taken_.insert(place->offset).second) {
       return BadInput("{}: another key sets byte {} already; keep one", path, place->offset);
     }
     ASSIGN_OR_RETURN(Number value, Number::Parse(path, text, type, names));

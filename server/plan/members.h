@@ -1,5 +1,6 @@
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
 #include <absl/status/statusor.h>
 
 #include <optional>
@@ -58,6 +59,8 @@ class Members {
   std::vector<bool> set_;
   std::vector<uint32_t> reserved_;
   std::vector<Assignment> assignments_;
+  // The offsets of the assignments.
+  absl::flat_hash_set<uint64_t> taken_;
 };
 
 }  // namespace wgtune::plan

@@ -34,8 +34,6 @@ class ParameterReader {
   using Texts = google::protobuf::RepeatedPtrField<std::string>;
   using Parameter = Parameters::Parameter;
 
-  static constexpr int kMostValues = 100'000;
-
   absl::StatusOr<const v1::Constant*> ConstantNamed(const std::string& path,
                                                     const std::string& key) const {
     std::vector<std::string> known;
@@ -87,7 +85,6 @@ class ParameterReader {
     if (!listed.empty() || (slot < kSubgroupSlot && !result_.shapes_.empty())) {
       return BadInput("{}: another key of `space` lists these values already; keep one", path);
     }
-    if (texts.size() > kMostValues) return BadInput("{}: more than {} values", path, kMostValues);
     for (const std::string& text : texts) {
       ASSIGN_OR_RETURN(listed.emplace_back(), ValueFor(slot, path, text));
     }
@@ -109,9 +106,6 @@ class ParameterReader {
 
   absl::Status ReadSpace() {
     const v1::Space& space = spec_.space();
-    if (space.local_size() > kMostValues) {
-      return BadInput("space.local: more than {} shapes", kMostValues);
-    }
     absl::flat_hash_set<Dims> seen;
     for (const v1::Values& texts : space.local()) {
       ASSIGN_OR_RETURN(const Dims shape, ReadShape("space.local", texts.values()));

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "kernel/launch/candidate.h"
+#include "kernel/launch/job_limits.h"
 #include "kernel/launch/scalar.h"
 #include "kernel/status/errors.h"
 #include "server/plan/argument_names.h"
@@ -126,6 +127,7 @@ v1::DispatchReply::Buffer DescribeMemory(const worker::Memory& memory) {
 
 absl::StatusOr<Plan> Plan::Make(const v1::JobSpec& spec, const v1::Kernel& kernel,
                                 const v1::Limits& limits) {
+  RETURN_IF_ERROR(CheckJobLimits(spec));
   RETURN_IF_ERROR(CheckJobFits(spec, kernel, limits));
   auto parts = std::make_shared<Parts>();
   parts->spec = spec;

@@ -97,10 +97,6 @@ class Space::Walk {
 
 absl::StatusOr<Space> Space::Make(std::shared_ptr<const Launcher> launcher, Shapes shapes,
                                   const google::protobuf::RepeatedPtrField<std::string>& where) {
-  constexpr int kMostConditions = 256;
-  if (where.size() > kMostConditions) {
-    return BadInput("space.where: more than {} conditions", kMostConditions);
-  }
   auto definition = std::make_shared<Definition>();
   definition->launcher = std::move(launcher);
   definition->only_shapes = std::move(shapes.only);

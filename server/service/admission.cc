@@ -3,6 +3,7 @@
 #include <google/protobuf/util/time_util.h>
 
 #include "kernel/launch/candidate.h"
+#include "server/plan/device_memory.h"
 #include "server/service/job_result.h"
 #include "server/service/pin_state.h"
 #include "server/service/upload_parts.h"
@@ -119,6 +120,7 @@ absl::StatusOr<plan::Plan> Admission::PlanOf(const v1::JobSpec& spec, const v1::
   }
   ASSIGN_OR_RETURN(const KernelPtr kernel, kernels_.Get(spec.module_sha256(), spec.entry()));
   ASSIGN_OR_RETURN(plan::Plan plan, plan::Plan::Make(spec, *kernel, device.limits()));
+  RETURN_IF_ERROR(plan::CheckDeviceMemory(plan.workload(), device.memory_bytes()));
   RETURN_IF_ERROR(store_.Read(CheckInputs, spec));
   return plan;
 }

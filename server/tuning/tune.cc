@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "kernel/launch/candidate.h"
+#include "kernel/launch/job_limits.h"
 #include "kernel/status/errors.h"
 #include "server/tuning/heats.h"
 #include "server/tuning/standings.h"
@@ -18,7 +19,6 @@ constexpr uint32_t kDefaultBudgetMs = 30'000;
 constexpr uint32_t kDefaultEvaluations = 400;
 // For a job that names a time and no count.
 constexpr uint32_t kMostGuidedEvaluations = 5'000;
-constexpr uint32_t kMostExhaustive = 20'000;
 // Of stored results, this many of the fastest run again.
 constexpr size_t kRecalledContenders = 3;
 
@@ -89,7 +89,7 @@ class Tuning {
     if (evaluations == 0)
       evaluations = spec_.budget_ms() != 0 ? kMostGuidedEvaluations : kDefaultEvaluations;
     std::optional<std::vector<v1::Candidate>> listed = plan_.space().List(
-        spec_.exhaustive() ? kMostExhaustive : std::min(evaluations, kDefaultEvaluations));
+        spec_.exhaustive() ? kMaxCandidates : std::min(evaluations, kDefaultEvaluations));
     if (listed) {
       absl::flat_hash_set<std::string> labels;
       for (const v1::Candidate& candidate : *listed) labels.insert(LabelOf(candidate));
@@ -98,7 +98,7 @@ class Tuning {
     }
     if (spec_.exhaustive()) {
       return BadInput("space: more than {} candidates are too many to measure exhaustively",
-                      kMostExhaustive);
+                      kMaxCandidates);
     }
     const search::Grid grid = plan_.space().AsGrid();
     Recall([&](const v1::Candidate& stored) {
@@ -106,7 +106,7 @@ class Tuning {
       return point && grid.allowed(*point);
     });
     outcome_.job.add_notes("the space is larger than the budget, so a model chose what to try");
-    return MakeGuidedSearch(plan_.space(), std::min(evaluations, kMostExhaustive));
+    return MakeGuidedSearch(plan_.space(), evaluations);
   }
 
   // Takes over the stored results that are in the space, but for the fastest few.

@@ -10,6 +10,22 @@ namespace {
 
 constexpr uint64_t kMaxJobFileBytes = 4 << 20;
 
+// The parser recurses once for each part of a dotted key, with no limit of its own.
+absl::Status CheckKeyDepth(const std::filesystem::path& path, std::string_view text) {
+  constexpr int kMostKeyParts = 1000;
+  int line = 1;
+  int dots = 0;
+  for (const char c : text) {
+    if (c == '\n') ++line;
+    if (c == '\n' || c == ',') dots = 0;
+    if (c == '.' && ++dots == kMostKeyParts) {
+      return BadInput("{}:{}: a dotted key may have at most {} parts", path.string(), line,
+                      kMostKeyParts);
+    }
+  }
+  return absl::OkStatus();
+}
+
 // The line of the longest key that the message starts with, or 0.
 uint32_t LineOf(const JobFile& job, std::string message) {
   // The daemon quotes a key as TOML does: args."0.1".count.
@@ -35,6 +51,7 @@ absl::StatusOr<JobFile> ReadJobFile(const std::filesystem::path& path) {
     return job;
   }
   ASSIGN_OR_RETURN(const std::string text, ReadFile(path, kMaxJobFileBytes));
+  RETURN_IF_ERROR(CheckKeyDepth(path, text));
   toml::table table;
   try {
     table = toml::parse(text);

@@ -8,6 +8,7 @@
 #include "client/cli/job/files.h"
 #include "kernel/digest/sha256.h"
 #include "kernel/launch/expression.h"
+#include "kernel/launch/job_limits.h"
 #include "kernel/status/errors.h"
 
 namespace wgtune::cli {
@@ -83,6 +84,9 @@ absl::StatusOr<LoadedJob> LoadKeys(const JobFile& job, const Sizes& sizes) {
 }  // namespace
 
 absl::StatusOr<std::vector<Sizes>> SizesOf(const JobFile& job) {
+  if (const auto few = CheckCount("sizes", job.sizes.size(), "names", kMaxJobSizes); !few.ok()) {
+    return Locate(job, few);
+  }
   std::vector<Sizes> combinations(1);
   for (auto pending = job.sizes; !pending.empty();) {
     // A size waits for those that it mentions. In a cycle, the evaluator names the culprit.

@@ -43,6 +43,21 @@ TEST_F(LimitsTest, UploadsOfAnySizeComeBackWhole) {
   EXPECT_EQ(CacheNamed("uploads").used(), (6U << 20) + 4);
 }
 
+TEST_F(LimitsTest, WhatIsTooLargeIsRefusedByName) {
+  v1::JobSpec spec = Doubling(64);
+  spec.set_module_sha256(daemon_.Upload(std::string((64 << 20) + 1, '\0')));
+  EXPECT_THAT(daemon_.Submit(spec), FailsWith(absl::StatusCode::kResourceExhausted, "64 MiB"));
+
+  spec = daemon_.SpecOf(R"(#version 450
+      layout(local_size_x_id = 0) in;
+      layout(binding = 0) buffer Part { uint v[]; } parts[4096];
+      void main() { parts[0].v[gl_GlobalInvocationID.x] = 1; })",
+                        R"(global: "64" args { key: "parts" value { bytes: "1 << 26" } })");
+  EXPECT_THAT(daemon_.Submit(spec),
+              FailsWith(absl::StatusCode::kInvalidArgument, "needs 524289 MiB of device memory"));
+  EXPECT_EQ(Must(daemon_.Call(&Stub::ListJobs, {})).jobs_size(), 0);
+}
+
 TEST_F(LimitsTest, EvictionSparesWhatPinsAndUnfinishedJobsNeed) {
   const auto with_input = [&](v1::JobSpec spec, char filler) {
     v1::Data& data = *(*spec.mutable_args())["src"].mutable_fill()->mutable_data();

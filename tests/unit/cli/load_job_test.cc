@@ -38,6 +38,28 @@ TEST_F(LoadJobTest, CombinesSizesInTheOrderOfTheirDependence) {
               HasSubstr("more than 1000 combinations"));
 }
 
+TEST_F(LoadJobTest, RefusesWhatIsPastALimitByName) {
+  const auto refusal = [&](const std::string& text) {
+    return MessageOf(ReadJobFile(folder_.Write("job.toml", text)).status());
+  };
+  EXPECT_THAT(refusal(std::string((4 << 20) + 1, '#')), HasSubstr("limit of 4 MiB"));
+  EXPECT_THAT(refusal("\n" + absl::StrJoin(std::vector<int>(1'000'000, 0), ".") + " = 1"),
+              HasSubstr("job.toml:2: a dotted key may have at most 1000 parts"));
+
+  std::string sizes = "[sizes]\n";
+  for (int i = 0; i < 256; ++i) sizes += "n" + std::to_string(i) + " = 1\n";
+  EXPECT_TRUE(SizesFor(sizes).ok());
+  EXPECT_THAT(MessageOf(SizesFor(sizes + "more = 1").status()),
+              HasSubstr("job.toml:2: sizes: 257 names are over the limit of 256"));
+
+  std::filesystem::resize_file(folder_.Write("k.spv", ""), (64 << 20) + 1);
+  EXPECT_THAT(MessageOf(Load("kernel = 'k.spv'").status()), HasSubstr("limit of 64 MiB"));
+  std::filesystem::resize_file(folder_.Write("in.bin", ""), (uint64_t{4} << 30) + 1);
+  folder_.Write("k.spv", "");
+  EXPECT_THAT(MessageOf(Load("kernel = 'k.spv'\nargs.src.fill.file = 'in.bin'").status()),
+              HasSubstr("limit of 4 GiB"));
+}
+
 TEST_F(LoadJobTest, EvaluatesDefinesOverSizesAndLeavesOtherText) {
   const std::string source = "#version 450\nshared T x;\nvoid main() { x = T(N); }\n";
   folder_.Write("k.comp", source);

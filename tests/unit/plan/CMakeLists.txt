@@ -3,6 +3,7 @@ wgtune_test(plan_test LINK wgtune_plan wgtune_spirv SOURCES
   buffers_test.cc
   coverage_test.cc
   images_test.cc
+  limits_test.cc
   number_test.cc
   opencl_test.cc
   plans.cc
