@@ -2,9 +2,11 @@ cmake_minimum_required(VERSION 3.25)
 project(wgtune VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WGTUNE_TESTS "Build the tests and benchmarks" ON)
+option(WGTUNE_SANITIZE "Build with ASan and UBSan, and build the fuzzer; needs clang" OFF)
 
 include(GNUInstallDirs)
 include(cmake/toolchain.cmake)
+include(cmake/sanitizers.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
@@ -13,6 +15,7 @@ add_subdirectory(kernel)
 add_subdirectory(storage)
 add_subdirectory(server)
 add_subdirectory(client)
+wgtune_instrument()
 
 if(WGTUNE_TESTS)
   enable_testing()

@@ -18,4 +18,5 @@ endfunction()
 
 add_subdirectory(unit)
 add_subdirectory(e2e)
+add_subdirectory(fuzz)
 add_subdirectory(bench)

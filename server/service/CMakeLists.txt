@@ -6,6 +6,7 @@ wgtune_library(wgtune_service PCH grpc
     dispatch_log.cc
     dispatch_stream.cc
     health_service.cc
+    export_reader.cc
     janitor.cc
     job_history.cc
     job_queue.cc

@@ -2,15 +2,12 @@
 
 #include <absl/container/flat_hash_set.h>
 
-#include "kernel/launch/candidate.h"
+#include "server/service/export_reader.h"
 #include "server/service/upload_parts.h"
 #include "storage/pins.h"
 
 namespace wgtune::service {
 namespace {
-
-constexpr uint32_t kExportFormat = 1;
-constexpr size_t kMaxImportedPins = 100'000;
 
 class Exporter {
  public:
@@ -67,55 +64,6 @@ class Exporter {
   absl::flat_hash_set<std::string> sent_uploads_;
   uint32_t sent_pins_ = 0;
 };
-
-absl::Status DamagedExport(const std::string& cause) {
-  return BadInput("the export is damaged ({}), so nothing was imported; export it again", cause);
-}
-
-absl::Status ReceiveUploadPart(storage::Store& store, const v1::ExportRecord::UploadPart& part,
-                               std::optional<UploadWriter>& upload) {
-  if (!upload) upload.emplace(store);
-  RETURN_IF_ERROR(upload->Add(part.data()));
-  if (!part.last()) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const std::string sha256, upload->Finish());
-  upload.reset();
-  return sha256 == part.sha256() ? absl::OkStatus() : DamagedExport("a file fails its checksum");
-}
-
-// Stores the uploads, and returns a serialized SubmitRequest for each pin, which is far smaller.
-absl::StatusOr<std::vector<std::string>> ReceiveExport(
-    storage::Store& store, absl::FunctionRef<bool(v1::ExportRecord*)> receive) {
-  v1::ExportRecord record;
-  if (!receive(&record) || !record.has_header()) return DamagedExport("it has no header");
-  if (record.header().format_version() != kExportFormat) {
-    return BadInput(
-        "the export has format {}, and this wgtune reads {}; use the same version on "
-        "both machines",
-        record.header().format_version(), kExportFormat);
-  }
-  std::vector<std::string> requests;
-  std::optional<UploadWriter> upload;
-  while (receive(&record)) {
-    if (record.has_upload()) {
-      RETURN_IF_ERROR(ReceiveUploadPart(store, record.upload(), upload));
-    } else if (record.has_pin() && !upload) {
-      if (requests.size() == kMaxImportedPins) {
-        return Error(absl::StatusCode::kResourceExhausted,
-                     "an import may have at most {} pins; export them by name", kMaxImportedPins);
-      }
-      v1::SubmitRequest request;
-      *request.mutable_spec() = record.pin().spec();
-      *request.mutable_pin() = ChoiceOf<v1::Candidate>(record.pin().pin());
-      requests.push_back(request.SerializeAsString());
-    } else if (record.has_end() && !upload && record.end() == requests.size() &&
-               !receive(&record)) {
-      return requests;
-    } else {
-      return DamagedExport("a record is missing or out of place");
-    }
-  }
-  return DamagedExport("it is cut short");
-}
 
 }  // namespace
 

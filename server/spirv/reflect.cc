@@ -86,14 +86,19 @@ absl::StatusOr<Reflection> Reflect(std::string_view module, const std::string& e
   ASSIGN_OR_RETURN(const Module parsed, Module::Parse(module));
   ASSIGN_OR_RETURN(const Instruction* op_entry_point, parsed.FindEntry(entry));
   RETURN_IF_ERROR(Validate(parsed));
-  const EntryPoint entry_point(parsed, *op_entry_point);
+  return Analyze(parsed, *op_entry_point);
+}
+
+absl::StatusOr<Reflection> Analyze(const Module& parsed, const Instruction& op_entry_point) {
+  const EntryPoint entry_point(parsed, op_entry_point);
   RETURN_IF_ERROR(RefuseDepthComparison(entry_point));
 
   Reflection reflection;
   v1::Kernel& kernel = reflection.kernel;
-  kernel.set_module_sha256(Sha256(module));
-  kernel.set_entry(op_entry_point->Text(2));
-  ASSIGN_OR_RETURN(*kernel.mutable_geometry(), GeometryOf(parsed, *op_entry_point));
+  kernel.set_module_sha256(
+      Sha256({reinterpret_cast<const char*>(parsed.words().data()), parsed.words().size_bytes()}));
+  kernel.set_entry(op_entry_point.Text(2));
+  ASSIGN_OR_RETURN(*kernel.mutable_geometry(), GeometryOf(parsed, op_entry_point));
   DescribeModule(entry_point, kernel);
   DescribeConstants(entry_point, kernel);
 
@@ -107,7 +112,7 @@ absl::StatusOr<Reflection> Reflect(std::string_view module, const std::string& e
 
   if (ShouldRewrite(kernel)) {
     reflection.resizable_module =
-        WithResizableSize(parsed, *op_entry_point, ToDims(kernel.geometry().declared()));
+        WithResizableSize(parsed, op_entry_point, ToDims(kernel.geometry().declared()));
     v1::Resizable& resizable = *kernel.mutable_resizable();
     resizable.set_module_sha256(Sha256(reflection.resizable_module));
     ASSIGN_OR_RETURN(*resizable.mutable_geometry(), GeometryOf(reflection.resizable_module, ""));

@@ -9,6 +9,9 @@
 
 namespace wgtune::spirv {
 
+class Module;
+struct Instruction;
+
 struct Reflection {
   v1::Kernel kernel;
   // The module that kernel.resizable names; empty if there is none.
@@ -18,5 +21,9 @@ struct Reflection {
 // Validates a module and describes one compute entry point, which may be left empty if there is
 // only one. A damaged module or an unknown entry point is InvalidArgument. Thread-safe.
 absl::StatusOr<Reflection> Reflect(std::string_view module, const std::string& entry);
+
+// What Reflect does after validating. It is safe on any module, since one that is newer than the
+// validator arrives unchecked.
+absl::StatusOr<Reflection> Analyze(const Module& parsed, const Instruction& op_entry_point);
 
 }  // namespace wgtune::spirv

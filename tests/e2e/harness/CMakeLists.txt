@@ -18,3 +18,10 @@ set_property(SOURCE client.cc process.cc vulkan_environment.cc PROPERTY COMPILE_
   WGTUNE_SOURCES="${PROJECT_SOURCE_DIR}"
   WGTUNE_GLSLC="${Vulkan_GLSLC_EXECUTABLE}"
   WGTUNE_LAVAPIPE="${lavapipe}")
+
+# Nothing refers to it, so it has to be linked as an object.
+add_library(wgtune_sanitizer_reports OBJECT sanitizer_reports.cc)
+wgtune_configure(wgtune_sanitizer_reports PCH gtest LINK GTest::gmock)
+target_compile_options(wgtune_sanitizer_reports PRIVATE -O0)
+target_link_libraries(wgtune_harness INTERFACE $<TARGET_OBJECTS:wgtune_sanitizer_reports>)
+add_dependencies(wgtune_harness wgtune_sanitizer_reports)
