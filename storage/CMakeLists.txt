@@ -9,6 +9,7 @@ wgtune_library(wgtune_storage PCH protobuf
     pins.cc
     schema.cc
     store.cc
+    traces.cc
     uploads.cc
     usage.cc
   LINK wgtune_api_messages wgtune_digest SQLiteCpp)

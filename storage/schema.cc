@@ -73,6 +73,11 @@ CREATE TABLE candidates (
   PRIMARY KEY (job, label)
 ) WITHOUT ROWID;
 
+CREATE TABLE traces (
+  job INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+  trace BLOB NOT NULL
+);
+
 CREATE TABLE pins (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   family TEXT NOT NULL,  -- the device model and all of the problem but its range and sizes

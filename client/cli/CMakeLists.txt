@@ -30,14 +30,19 @@ wgtune_library(wgtune_connection PCH grpc
 wgtune_library(wgtune_terminal PCH protobuf
   LINK wgtune_job_file
   SOURCES
+    report/job_formats.cc
+    report/paste_lines.cc
     terminal/c_header.cc
     terminal/job_report.cc
     terminal/job_template.cc
     terminal/kernel_report.cc
+    terminal/landscape.cc
+    terminal/landscape_picture.cc
     terminal/progress_bar.cc
     terminal/table.cc
     terminal/words.cc
 )
+target_link_libraries(wgtune_terminal PRIVATE nlohmann_json::nlohmann_json)
 
 wgtune_program(wgtune PCH grpc
   LINK wgtune_connection wgtune_terminal CLI11::CLI11
@@ -49,12 +54,16 @@ wgtune_program(wgtune PCH grpc
     commands/jobs.cc
     commands/kernels.cc
     commands/pins.cc
+    commands/reports.cc
     commands/run.cc
     commands/session.cc
     commands/sharing.cc
     commands/tune.cc
     main.cc
+    report/page.cc
 )
+include(report/embed_page.cmake)
+target_include_directories(wgtune PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 set_source_files_properties(command_line.cc PROPERTIES
   COMPILE_DEFINITIONS WGTUNE_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
 install(TARGETS wgtune)

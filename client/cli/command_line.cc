@@ -9,6 +9,8 @@
 namespace wgtune::cli {
 namespace {
 
+constexpr char kWhichJob[] = "A job's id or name; by default the newest";
+
 // Declares the commands and their options, which it binds to the arguments.
 class CommandLine {
  public:
@@ -19,6 +21,7 @@ class CommandLine {
  private:
   CLI::App& Add(const char* name, Command* command, const char* does, const char* examples);
   void AddTuning();
+  void AddReports();
   void AddKernels();
   void AddPins();
   void AddGlobalOptions(CLI::App& command);
@@ -64,6 +67,7 @@ CommandLine::CommandLine(Arguments& arguments) : args_(arguments) {
   app_.require_subcommand(0, 1);
   AddGlobalOptions(app_);
   AddTuning();
+  AddReports();
   AddKernels();
   AddPins();
   group_ = "Daemon";
@@ -147,15 +151,33 @@ Ctrl-C cancels the job.)");
   tune.add_flag("--exhaustive", args_.job.exhaustive, "Measure every candidate in full");
 
   AddListOptions(Add("jobs", ListJobs, "List jobs, newest first", "  wgtune jobs blur --limit 5"));
-  constexpr char kWhichJob[] = "A job's id or name; by default the newest";
   AddText(Add("watch", WatchJob, "Follow a job to its end",
               "  wgtune watch 12\n\nCtrl-C leaves the job running."),
           "JOB", "", args_.subject, kWhichJob);
   AddText(Add("cancel", CancelJobs, "Stop a job", "  wgtune cancel 12\n  wgtune cancel blur"),
           "JOB", "", args_.subject, "A job's id, or a name for all of its unfinished jobs")
       ->required();
-  AddText(Add("show", ShowJob, "Show every candidate of a job", "  wgtune show blur"), "JOB", "",
-          args_.subject, kWhichJob);
+}
+
+void CommandLine::AddReports() {
+  group_ = "Results";
+  CLI::App& show = Add("show", ShowJob, "Draw a job's landscape, or print its measurements",
+                       "  wgtune show blur\n  wgtune show blur --format csv > blur.csv");
+  AddText(show, "JOB", "", args_.subject, kWhichJob);
+  show.add_flag("--all", args_.all, "List every candidate");
+  show.add_option("--format", args_.show_format,
+                  "csv, t4 (auto-tuning results) or trace (Perfetto)")
+      ->type_name("FORMAT")
+      ->check(CLI::IsMember({"csv", "t4", "trace"}).description(""));
+
+  CLI::App& report = Add("report", WriteReport, "Write a web page of charts, to keep or share",
+                         "  wgtune report blur -o blur.html\n  wgtune report -o all.html");
+  AddText(report, "PIN", "", args_.subject, "A pin's id or name; by default all pins");
+  report.add_option("-o,--output", args_.report_file, "The HTML file to write")
+      ->type_name("FILE")
+      ->required();
+  AddCount(report, "--limit", args_.limit, "Draw charts for the newest N pins; by default 200");
+  report.add_flag("--no-explain", args_.no_explain, "Run nothing on the device: no timelines");
 }
 
 void CommandLine::AddKernels() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <cstdint>
 #include <deque>
 #include <functional>
 #include <mutex>
@@ -15,14 +16,17 @@ class CompilePool {
  public:
   CompilePool();
 
-  void Add(std::function<void()> task);
+  // A task is told which thread runs it, counted from 0.
+  using Task = std::function<void(uint32_t thread)>;
+
+  void Add(Task task);
 
  private:
-  void Work(const std::stop_token& stop);
+  void Work(const std::stop_token& stop, uint32_t thread);
 
   std::mutex mutex_;
   std::condition_variable_any added_;
-  std::deque<std::function<void()>> tasks_;
+  std::deque<Task> tasks_;
   std::vector<std::jthread> threads_;
 };
 

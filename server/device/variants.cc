@@ -13,7 +13,7 @@ struct Variants::Shared {
     std::optional<absl::Status> status;
   };
 
-  void Compile(const worker::Variant& variant);
+  void Compile(const worker::Variant& variant, uint32_t thread);
 
   std::shared_ptr<const Program> program;
   std::mutex mutex;
@@ -23,7 +23,7 @@ struct Variants::Shared {
   worker::CompileReply unreported;
 };
 
-void Variants::Shared::Compile(const worker::Variant& variant) {
+void Variants::Shared::Compile(const worker::Variant& variant, uint32_t thread) {
   // Declared before the lock, so that a dropped variant's pipelines are destroyed outside it.
   absl::StatusOr<std::shared_ptr<const Pipelines>> pipelines;
   std::unique_lock lock(mutex);
@@ -38,6 +38,8 @@ void Variants::Shared::Compile(const worker::Variant& variant) {
       worker::CompileReply::Result& result = *unreported.add_results();
       result.set_id(variant.id());
       result.set_compile_ms(took.count());
+      result.set_start_ns(std::chrono::nanoseconds(start.time_since_epoch()).count());
+      result.set_thread(thread);
       result.set_error(MessageOf(pipelines.status()));
       result.set_illegal(absl::IsInvalidArgument(pipelines.status()));
     }
@@ -63,7 +65,7 @@ void Variants::Add(const worker::Variant& variant) {
     if (!shared_->slots.try_emplace(variant.id()).second) return;
     ++shared_->compiling;
   }
-  pool_.Add([shared = shared_, variant] { shared->Compile(variant); });
+  pool_.Add([shared = shared_, variant](uint32_t thread) { shared->Compile(variant, thread); });
 }
 
 void Variants::Drop(uint32_t id) {

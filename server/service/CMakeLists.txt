@@ -24,6 +24,7 @@ wgtune_library(wgtune_service PCH grpc
     status_report.cc
     supervisor.cc
     task_queue.cc
+    trace_recorder.cc
     tuner_service.cc
     upload_parts.cc
     worker_process.cc

@@ -8,6 +8,8 @@
 #include "server/service/job_history.h"
 #include "server/service/job_result.h"
 #include "server/service/pin_state.h"
+#include "server/service/trace_recorder.h"
+#include "storage/traces.h"
 
 namespace wgtune::service {
 namespace {
@@ -106,14 +108,16 @@ absl::StatusOr<tuning::Outcome> JobRunner::Tune(Attempt& attempt) {
                                                         prepared->plan, &prepared->baseline));
   ASSIGN_OR_RETURN(const tuning::History history, store_.Read(HistoryOf, record, *prepared));
   RoundJournal journal(store_, queue_, journal_, id, attempt.progress);
-  return tuning::Tune(prepared->plan, history, *attempt.session, journal);
+  TraceRecorder recorder(*attempt.session, journal, prepared->plan.baseline(),
+                         MillisecondsSince(record.job.submitted()), attempt.trace);
+  return tuning::Tune(prepared->plan, history, recorder, recorder);
 }
 
 absl::Status JobRunner::Run(Attempt& attempt) {
   absl::StatusOr<tuning::Outcome> outcome = Tune(attempt);
   absl::StatusOr<v1::Job> job =
       outcome.ok() ? Commit(attempt, *std::move(outcome)) : outcome.status();
-  if (job.ok()) return Publish(attempt.job.record, *std::move(job));
+  if (job.ok()) return Publish(attempt, *std::move(job));
   if (queue_.stopping()) return absl::OkStatus();
 
   absl::Status error = job.status();
@@ -137,7 +141,7 @@ absl::Status JobRunner::Run(Attempt& attempt) {
     MarkFailed(broken_off.job, error);
   }
   ASSIGN_OR_RETURN(v1::Job ended, Commit(attempt, std::move(broken_off)));
-  return Publish(attempt.job.record, std::move(ended));
+  return Publish(attempt, std::move(ended));
 }
 
 absl::StatusOr<v1::Job> JobRunner::Commit(const Attempt& attempt, tuning::Outcome outcome) {
@@ -167,7 +171,8 @@ absl::StatusOr<v1::Job> JobRunner::Commit(const Attempt& attempt, tuning::Outcom
   return std::move(job);
 }
 
-absl::Status JobRunner::Publish(const storage::JobRecord& record, v1::Job job) {
+absl::Status JobRunner::Publish(const Attempt& attempt, v1::Job job) {
+  const storage::JobRecord& record = attempt.job.record;
   RETURN_IF_ERROR(store_.Sync());
   // The time to a durable pin is known only now. Losing this write would lose only the correction.
   job.set_wall_ms(MillisecondsSince(job.submitted()));
@@ -177,6 +182,8 @@ absl::Status JobRunner::Publish(const storage::JobRecord& record, v1::Job job) {
   if (job.state() == v1::Job::DONE || record.origin == storage::Origin::kImport) {
     feed_.Publish(job.spec().module_sha256());
   }
+  // After the pin, which must not wait for it, and before anyone hears that the job has ended.
+  store_.Write(storage::PutTrace, job.id(), attempt.trace).IgnoreError();
   const auto finished = std::make_shared<const v1::Job>(std::move(job));
   queue_.Release(finished);
   spdlog::info("job {} is {} after {:.0f} ms{}{}", finished->id(),

@@ -24,12 +24,13 @@ class JobRunner {
     ReadyWorker worker;
     std::unique_ptr<WorkerSession> session;
     v1::Progress progress;
+    v1::Trace trace;
   };
 
   // These fail only where the runner cannot go on: with no device, or no store.
   absl::Status RunAll();
   absl::Status Run(Attempt& attempt);
-  absl::Status Publish(const storage::JobRecord& record, v1::Job job);
+  absl::Status Publish(const Attempt& attempt, v1::Job job);
 
   absl::StatusOr<tuning::Outcome> Tune(Attempt& attempt);
   // Stores the end of a job, and returns the job with its candidates.

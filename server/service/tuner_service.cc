@@ -9,6 +9,7 @@
 #include "server/service/status_report.h"
 #include "server/service/upload_parts.h"
 #include "storage/pins.h"
+#include "storage/traces.h"
 #include "storage/uploads.h"
 #include "wgtune/v1/tuner.grpc.pb.h"
 
@@ -107,6 +108,10 @@ class TunerService final : public v1::Tuner::Service {
 
   grpc::Status GetJob(Context*, const v1::JobRequest* request, v1::Job* reply) override {
     return Outcome(parts_.queue.Get(request->id()), reply);
+  }
+
+  grpc::Status GetTrace(Context*, const v1::JobRequest* request, v1::Trace* reply) override {
+    return Outcome(store_.Read(storage::GetTrace, request->id()), reply);
   }
 
   grpc::Status ListJobs(Context*, const v1::ListRequest* request,

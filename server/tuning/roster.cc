@@ -43,6 +43,7 @@ Entry& Roster::Enter(const v1::Candidate& choice) {
   entry.stage = Entry::Stage::kCompiling;
   entry.launch = variant->launch();
   variant->set_id(entry.id);
+  variant->set_label(LabelOf(entry.candidate));
   *unsent_.add_add() = *std::move(variant);
   return entry;
 }

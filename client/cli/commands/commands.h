@@ -34,6 +34,11 @@ struct Arguments {
   uint32_t limit = 0;
   std::string page_token;
   std::string format = "json";
+
+  // Empty for text.
+  std::string show_format;
+  std::string report_file;
+  bool no_explain = false;
 };
 
 // An error ends the command. One that carries on after an error gives it to Session::Fail.
@@ -42,7 +47,9 @@ using Command = absl::Status(Session& session, const Arguments& arguments);
 // tune.cc
 Command Tune, PinCandidate;
 // jobs.cc
-Command ListJobs, WatchJob, CancelJobs, ShowJob;
+Command ListJobs, WatchJob, CancelJobs;
+// reports.cc
+Command ShowJob, WriteReport;
 // pins.cc
 Command ListPins, ShowHistory, Unpin;
 // sharing.cc

@@ -58,10 +58,4 @@ absl::Status CancelJobs(Session& session, const Arguments& arguments) {
   return absl::OkStatus();
 }
 
-absl::Status ShowJob(Session& session, const Arguments& arguments) {
-  ASSIGN_OR_RETURN(const v1::Job job, FindJob(session.daemon(), arguments.subject));
-  session.Print(job, JobReport(job, /*all=*/true));
-  return absl::OkStatus();
-}
-
 }  // namespace wgtune::cli

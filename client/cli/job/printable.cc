@@ -1,9 +1,11 @@
 #include "client/cli/job/printable.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <clocale>
+#include <cstdlib>
 #include <cwchar>
 #include <cwctype>
 
@@ -58,6 +60,11 @@ bool IsUtf8(std::string_view text) {
   bool valid = true;
   ForEachCharacter(text, [&](std::string_view, wint_t code) { valid = valid && code != WEOF; });
   return valid;
+}
+
+bool TakesEscapes(int descriptor) {
+  const char* terminal = std::getenv("TERM");
+  return isatty(descriptor) != 0 && terminal != nullptr && std::string_view(terminal) != "dumb";
 }
 
 }  // namespace wgtune::cli

@@ -17,4 +17,7 @@ size_t WidthOf(std::string_view text);
 
 bool IsUtf8(std::string_view text);
 
+// Whether a file descriptor is a terminal that obeys escape sequences.
+bool TakesEscapes(int descriptor);
+
 }  // namespace wgtune::cli

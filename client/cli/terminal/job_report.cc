@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "client/cli/job/printable.h"
+#include "client/cli/terminal/landscape.h"
 #include "client/cli/terminal/table.h"
 #include "client/cli/terminal/words.h"
 #include "kernel/launch/candidate.h"
@@ -31,11 +32,6 @@ std::string Verdict(const v1::Job& job) {
                        TimeText(job.best().time_us()));
   }
   return fmt::format("{} is {} as fast as {}", best, RatioText(gain.ratio()), baseline);
-}
-
-bool IsRight(const Candidate& candidate) {
-  return candidate.status() == Candidate::BEST || candidate.status() == Candidate::TIED ||
-         candidate.status() == Candidate::MEASURED;
 }
 
 // Whether a candidate that did not win looks much faster than the one that did.
@@ -103,8 +99,7 @@ Table CandidateTable(const v1::Job& job, bool all) {
         ((status == Candidate::WRONG || status == Candidate::FAILED) && ++faulty <= kFaultyShown);
     if (!all && !notable) continue;
     const std::string about = status == Candidate::SCREENED ? "~" : "";
-    // The time of a wrong answer would only tempt.
-    const double time = IsRight(*candidate) || !about.empty() ? candidate->time_us() : 0;
+    const double time = ShownTime(*candidate);
     const double best = job.best().time_us();
     table.Add({label, time > 0 ? about + TimeText(time) : "",
                time > 0 && best > 0 ? about + RatioText(time / best) : "",
@@ -142,18 +137,18 @@ std::string TitleOf(const v1::Job& job) {
   return Printable(sizes.empty() ? job.name() : fmt::format("{} ({})", job.name(), sizes));
 }
 
-std::string JobReport(const v1::Job& job, bool all) {
+std::string JobReport(const v1::Job& job, bool all, const std::string& picture) {
   std::string report = TitleOf(job);
   const char* lead = ": ";
   for (const std::string& line : Headline(job)) {
     report += std::exchange(lead, "  ") + Printable(line) + "\n";
   }
-  if (all && !job.error().empty()) report += "  " + Printable(job.error()) + "\n";
+  if (!picture.empty()) report += "\n" + picture;
   if (!job.candidates().empty()) {
     const Table table = CandidateTable(job, all);
     report += fmt::format("\n{}\n  {}\n", table.Render("  "), Tally(job));
     if (std::cmp_less(table.size(), job.candidates_size())) {
-      report += fmt::format("  `wgtune show {}` lists them all\n", job.id());
+      report += fmt::format("  `wgtune show {} --all` lists them all\n", job.id());
     }
   }
   for (const std::string& note : job.notes()) report += "  note: " + Printable(note) + "\n";

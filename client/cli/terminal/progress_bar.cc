@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <cstdlib>
-
 #include "client/cli/job/printable.h"
 #include "client/cli/terminal/words.h"
 #include "kernel/launch/candidate.h"
@@ -30,11 +28,7 @@ std::string ProgressLine(const v1::Job& job) {
 
 }  // namespace
 
-ProgressBar::ProgressBar() {
-  const char* terminal = std::getenv("TERM");
-  on_terminal_ =
-      isatty(STDERR_FILENO) != 0 && terminal != nullptr && std::string_view(terminal) != "dumb";
-}
+ProgressBar::ProgressBar() : on_terminal_(TakesEscapes(STDERR_FILENO)) {}
 
 ProgressBar::~ProgressBar() {
   if (on_terminal_) std::fputs("\r\x1b[K", stderr);

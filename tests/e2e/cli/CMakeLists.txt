@@ -5,6 +5,7 @@ wgtune_test(cli_e2e_test LINK wgtune_harness wgtune_job_file SOURCES
   jobs_test.cc
   kernels_test.cc
   pins_test.cc
+  reports_test.cc
   tune_test.cc
 )
 add_dependencies(cli_e2e_test wgtune wgtuned)

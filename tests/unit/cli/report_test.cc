@@ -35,7 +35,7 @@ TEST(JobReportTest, LeadsWithTheWinnerItsGainAndHowSureThatIs) {
   32x1x1                       wrong               dst[9] is 0, not 1
 
   4 candidates: 2 checked and timed; 1 dropped on a slice of the range, unchecked; 1 wrong
-  `wgtune show 7` lists them all
+  `wgtune show 7 --all` lists them all
   note: one element per invocation
 )");
 }

@@ -1,0 +1,17 @@
+# Joins the report's page, style and scripts into one string literal, in report_page.inc.
+block()
+  set(folder ${CMAKE_CURRENT_LIST_DIR}/page)
+  set(styles page.css charts.css)
+  set(scripts elements.js words.js heat_map.js spread.js progress.js dispatch_path.js pin_view.js
+              pin_list.js main.js)
+  foreach(kind IN ITEMS styles scripts)
+    foreach(file IN LISTS ${kind})
+      file(READ ${folder}/${file} text)
+      string(APPEND all_${kind} "${text}")
+      set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${file})
+    endforeach()
+  endforeach()
+  file(READ ${folder}/page.html page)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/page.html)
+  file(CONFIGURE OUTPUT report_page.inc CONTENT "R\"wgtune(${page})wgtune\"\n" @ONLY)
+endblock()
