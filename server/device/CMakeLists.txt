@@ -1,10 +1,11 @@
-foreach(shader fill survey compare)
+foreach(shader fill survey compare spin)
   wgtune_shader(${shader}.inc shaders/${shader}.comp -O -mfmt=c)
 endforeach()
 
 wgtune_library(wgtune_device PCH vulkan
   SOURCES
     adapters.cc
+    clocks.cc
     compile_pool.cc
     descriptors.cc
     device_worker.cc
@@ -29,6 +30,7 @@ wgtune_library(wgtune_device PCH vulkan
     workspace.cc
     compare.inc
     fill.inc
+    spin.inc
     survey.inc
   LINK wgtune_pipeline wgtune_spirv wgtune_worker_api ${CMAKE_DL_LIBS})
 target_include_directories(wgtune_device SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -112,6 +112,14 @@ absl::StatusOr<worker::DescribeReply> DeviceWorker::Describe(const worker::Empty
   return reply;
 }
 
+absl::StatusOr<worker::Empty> DeviceWorker::Wake(const worker::Empty& /*request*/) {
+  return Catching([&]() -> absl::StatusOr<worker::Empty> {
+    ASSIGN_OR_RETURN(Engine * engine, state_->EngineFor({}));
+    engine->clocks.StartRaising();
+    return worker::Empty();
+  });
+}
+
 absl::StatusOr<worker::Blob> DeviceWorker::BuildBlob(const worker::BuildBlobRequest& request) {
   return Catching([&]() -> absl::StatusOr<worker::Blob> {
     ASSIGN_OR_RETURN(const Gpu* gpu, state_->GpuFor(request.options()));

@@ -16,6 +16,7 @@ class DeviceWorker {
   ~DeviceWorker();
 
   absl::StatusOr<worker::DescribeReply> Describe(const worker::Empty& request);
+  absl::StatusOr<worker::Empty> Wake(const worker::Empty& request);
   absl::StatusOr<worker::Blob> BuildBlob(const worker::BuildBlobRequest& request);
   absl::StatusOr<worker::Session> Open(const worker::OpenRequest& request);
   absl::StatusOr<worker::Empty> Supply(const worker::SupplyRequest& request);

@@ -137,6 +137,7 @@ absl::StatusOr<worker::ReferenceReply> Examiner::MakeReference(const Runnable& b
   }
   if (slots > WordKernels::kSlots) return BadInput("the kernel has too many outputs");
 
+  engine_.clocks.Raise();
   Batch batch(engine_.queue);
   for (Output& output : outputs_) output.KeepInitial(batch);
   engine_.kernels.ClearFindings(batch, slots);
@@ -171,6 +172,7 @@ absl::StatusOr<worker::MeasureReply> Examiner::Measure(const worker::MeasureRequ
   worker::MeasureReply reply;
   for (int i = 0; i < request.trials_size(); ++i) reply.add_results();
   const uint32_t slots_per_check = outputs_.size();
+  engine_.clocks.Raise();
   Batch batch(engine_.queue);
   if (shortest_us_ < kLongestIsolatedUs) batch.IsolateTimings();
   const auto start = std::chrono::steady_clock::now();

@@ -4,6 +4,7 @@ namespace wgtune::device {
 
 Gpu::Gpu(const vk::raii::PhysicalDevice& adapter, bool robust)
     : adapter_(adapter),
+      is_cpu_(adapter.getProperties().deviceType == vk::PhysicalDeviceType::eCpu),
       limits_(adapter.getProperties().limits),
       memory_(adapter.getMemoryProperties()),
       features_(adapter, robust) {

@@ -16,6 +16,7 @@ class Gpu {
   const vk::raii::Device& device() const { return device_; }
   const vk::PhysicalDeviceLimits& limits() const { return limits_; }
   const Features& features() const { return features_; }
+  bool is_cpu() const { return is_cpu_; }
   uint32_t queue_family() const { return queue_family_; }
   uint32_t timestamp_bits() const { return timestamp_bits_; }
 
@@ -25,6 +26,7 @@ class Gpu {
 
  private:
   const vk::raii::PhysicalDevice& adapter_;
+  bool is_cpu_;
   vk::PhysicalDeviceLimits limits_;
   vk::PhysicalDeviceMemoryProperties memory_;
   Features features_;

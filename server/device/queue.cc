@@ -1,5 +1,6 @@
 #include "server/device/queue.h"
 
+#include <chrono>
 #include <cstring>
 
 #include "server/device/timestamps.h"
@@ -9,6 +10,18 @@ namespace {
 
 constexpr uint32_t kTimestampCount = 2048;
 constexpr uint64_t kStagingBytes = 4 << 20;
+
+// The daemon ends a worker whose kernel hangs.
+void AwaitFence(const Gpu& gpu, const vk::raii::Fence& fence) {
+  // Waking from a sleep takes longer than many kernels. A CPU device needs the core itself.
+  const auto stop_polling =
+      std::chrono::steady_clock::now() + std::chrono::milliseconds(gpu.is_cpu() ? 0 : 2);
+  while (std::chrono::steady_clock::now() < stop_polling) {
+    if (fence.getStatus() == vk::Result::eSuccess) return;
+  }
+  while (gpu.device().waitForFences(*fence, true, UINT64_MAX) == vk::Result::eTimeout) {
+  }
+}
 
 }  // namespace
 
@@ -93,9 +106,7 @@ void Batch::Flush() {
   const Gpu& gpu = queue_.gpu_;
   commands().end();
   queue_.queue_.submit(vk::SubmitInfo().setCommandBuffers(*commands()), *queue_.fence_);
-  // The daemon ends a worker whose kernel hangs.
-  while (gpu.device().waitForFences(*queue_.fence_, true, UINT64_MAX) == vk::Result::eTimeout) {
-  }
+  AwaitFence(gpu, queue_.fence_);
   gpu.device().resetFences(*queue_.fence_);
   if (timestamps_ != 0) {
     const std::vector<uint64_t> ticks =

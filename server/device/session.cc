@@ -9,8 +9,7 @@ Session::Session(Engine& engine, CompilePool& pool, std::shared_ptr<const Progra
     : engine_(engine),
       program_(std::move(program)),
       workload_(std::move(workload)),
-      variants_(program_, pool,
-                engine.gpu.adapter().getProperties().deviceType == vk::PhysicalDeviceType::eCpu) {}
+      variants_(program_, pool, engine.gpu.is_cpu()) {}
 
 absl::StatusOr<std::unique_ptr<Session>> Session::Open(Engine& engine, CompilePool& pool,
                                                        const worker::OpenRequest& request) {
@@ -26,6 +25,10 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(Engine& engine, CompilePo
   std::unique_ptr<Session> session(new Session(engine, pool, std::move(program), workload));
   for (const worker::Variant& variant : request.variants()) session->variants_.Add(variant);
   return session;
+}
+
+Session::~Session() {
+  if (examiner_) engine_.clocks.Rest();
 }
 
 absl::Status Session::Supply(const worker::SupplyRequest& request) {
@@ -61,7 +64,8 @@ worker::CompileReply Session::Compile(const worker::CompileRequest& request) {
 }
 
 absl::StatusOr<worker::ReferenceReply> Session::MakeReference(uint32_t id) {
-  // The memories are made while the baseline compiles.
+  // The GPU wakes and the memories are made while the baseline compiles.
+  engine_.clocks.StartRaising();
   RETURN_IF_ERROR(Load());
   examiner_.emplace(engine_, *workspace_);
   ASSIGN_OR_RETURN(const Runnable* baseline, Within("baseline", variants_.Await(id)));

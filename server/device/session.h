@@ -19,6 +19,8 @@ class Session {
   static absl::StatusOr<std::unique_ptr<Session>> Open(Engine& engine, CompilePool& pool,
                                                        const worker::OpenRequest& request);
 
+  ~Session();
+
   absl::Status Supply(const worker::SupplyRequest& request);
   worker::CompileReply Compile(const worker::CompileRequest& request);
   absl::StatusOr<worker::ReferenceReply> MakeReference(uint32_t id);

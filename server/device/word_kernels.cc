@@ -17,6 +17,9 @@ constexpr uint32_t kSurveyCode[] =
 constexpr uint32_t kCompareCode[] =
 #include "compare.inc"
     ;
+constexpr uint32_t kSpinCode[] =
+#include "spin.inc"
+    ;
 
 constexpr uint32_t kOperandCount = 4;
 constexpr uint32_t kWordGroupSize = 256;
@@ -32,7 +35,8 @@ WordKernels::WordKernels(const Gpu& gpu) : gpu_(gpu) {
   const vk::PushConstantRange push(kCompute, 0, sizeof(Parameters));
   layout_ = gpu.device().createPipelineLayout({{}, *set_layout_, push});
 
-  const std::array<std::span<const uint32_t>, 3> codes = {kFillCode, kSurveyCode, kCompareCode};
+  const std::array<std::span<const uint32_t>, kKindCount> codes = {kFillCode, kSurveyCode,
+                                                                   kCompareCode, kSpinCode};
   for (size_t kind = 0; kind < codes.size(); ++kind) {
     pipelines_[kind] = std::async(std::launch::async, [this, code = codes[kind]] {
       const vk::raii::ShaderModule module(gpu_.device(), {{}, code.size_bytes(), code.data()});
@@ -67,8 +71,9 @@ void WordKernels::Record(Batch& batch, Kind kind, const Operands& operands,
   if (words == 0) return;
   constexpr uint64_t kGroupsOnAnyDevice = 65535;
   // A small buffer is done soonest by many invocations, a large one by fewer.
-  parameters.words_per_invocation = std::max<uint64_t>(
-      words < (1 << 20) ? 2 : 16, CeilDiv(words, kWordGroupSize * kGroupsOnAnyDevice));
+  parameters.words_per_invocation =
+      std::max<uint64_t>(words < (1 << 20) ? kFewWordsPerGroup / kWordGroupSize : 16,
+                         CeilDiv(words, kWordGroupSize * kGroupsOnAnyDevice));
   const vk::raii::CommandBuffer& commands = batch.commands();
   commands.bindPipeline(vk::PipelineBindPoint::eCompute, *pipelines_[kind].get());
   commands.bindDescriptorSets(vk::PipelineBindPoint::eCompute, *layout_, 0, operands.set_, nullptr);

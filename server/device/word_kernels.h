@@ -11,7 +11,8 @@ namespace wgtune::device {
 // Our own kernels, which fill, survey and compare buffers where they are, on the GPU.
 class WordKernels {
  public:
-  enum Kind { kFill, kSurvey, kCompare };
+  // kSpin touches no buffer: it is a load, and a measure of the clock.
+  enum Kind { kFill, kSurvey, kCompare, kSpin, kKindCount };
   // kVerify writes nothing, and counts the words that differ from what kRandom gives.
   enum FillMode : uint32_t { kRandom, kValue, kIota, kVerify };
 
@@ -49,6 +50,8 @@ class WordKernels {
     vk::DescriptorSet set_;
   };
 
+  // What one group covers of fewer than 2^20 words.
+  static constexpr uint32_t kFewWordsPerGroup = 512;
   // How many Findings one batch can collect.
   static constexpr uint32_t kSlots = 16384;
 
@@ -66,7 +69,7 @@ class WordKernels {
   const Gpu& gpu_;
   vk::raii::DescriptorSetLayout set_layout_{nullptr};
   vk::raii::PipelineLayout layout_{nullptr};
-  std::array<std::shared_future<vk::raii::Pipeline>, 3> pipelines_;
+  std::array<std::shared_future<vk::raii::Pipeline>, kKindCount> pipelines_;
   std::optional<Buffer> findings_;
 };
 

@@ -38,6 +38,7 @@ class WorkerService final : public worker::Worker::Service {
     return Answer(worker_.Call(*request), reply);                                     \
   }
   FORWARD(Describe, Empty, DescribeReply)
+  FORWARD(Wake, Empty, Empty)
   FORWARD(BuildBlob, BuildBlobRequest, Blob)
   FORWARD(Open, OpenRequest, Session)
   FORWARD(Supply, SupplyRequest, Empty)

@@ -190,6 +190,10 @@ class TunerService final : public v1::Tuner::Service {
     return Outcome(ServeDispatch(parts_, *stream));
   }
 
+  grpc::Status Wake(Context*, const v1::WakeRequest*, v1::WakeReply*) override {
+    return Outcome(parts_.supervisor.Call(&WorkerStub::Wake, worker::Empty()).status());
+  }
+
   grpc::Status ListDevices(Context*, const v1::ListDevicesRequest*,
                            v1::ListDevicesReply* reply) override {
     const absl::StatusOr<ReadyWorker> worker = parts_.supervisor.Ready();

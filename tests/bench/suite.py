@@ -20,6 +20,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
@@ -76,7 +77,10 @@ def job_arguments(name: str, options: argparse.Namespace) -> list[str]:
 
 
 def measure_warm(host: Host, job: list[str], options: argparse.Namespace) -> Record:
-    runs = [host.tune_afresh(*job) for _ in range(options.runs)]
+    runs = []
+    for _ in range(options.runs):
+        time.sleep(options.pause)
+        runs.append(host.tune_afresh(*job))
     sweep = None if options.no_sweep else host.tune_afresh(*job, "--exhaustive")
     return {"runs": runs, "sweep": sweep}
 
@@ -137,6 +141,7 @@ def parse_options() -> argparse.Namespace:
     names = list(SMALL_SIZES)
     add("--only", nargs="+", choices=names, default=names, metavar="KERNEL", help=" ".join(names))
     add("--runs", type=int, default=5, metavar="N", help="runs of each kernel (default: 5)")
+    add("--pause", type=float, default=0, metavar="S", help="let the GPU idle before each run")
     add("--small", action="store_true", help="use sizes for a CPU driver")
     add("--no-sweep", action="store_true", help="skip the exhaustive sweeps and what they tell")
     add("--cold", action="store_true", help="time the whole command, from source, with no daemon")

@@ -78,7 +78,7 @@ absl::Status TuneFile(Session& session, const Arguments& arguments, const std::s
   if (!arguments.save_module.empty() && (arguments.files.size() > 1 || combinations.size() > 1)) {
     return BadInput("--save-module holds one module; give one job and one problem size");
   }
-  session.daemon().Prepare();
+  session.daemon().PrepareToTune();
   for (const Sizes& sizes : combinations) {
     if (MustStop(session)) break;
     const auto at_sizes = [&](const absl::Status& error) -> absl::Status {
@@ -157,7 +157,7 @@ absl::Status PinCandidate(Session& session, const Arguments& arguments) {
   JobFile file{.path = arguments.subject};
   if (IsKernelFile(file.path) || file.path.extension() == ".toml") {
     ASSIGN_OR_RETURN(file, ReadJob(arguments.subject, arguments.job));
-    session.daemon().Prepare();
+    session.daemon().PrepareToTune();
     ASSIGN_OR_RETURN(const LoadedJob loaded, LoadOnlyJob(file));
     RETURN_IF_ERROR(Locate(file, UploadJob(session.daemon(), loaded)));
     *request.mutable_spec() = loaded.spec;

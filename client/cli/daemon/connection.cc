@@ -10,6 +10,12 @@ void Connection::Prepare() {
   if (!prepared_) prepared_ = FindOrStart();
 }
 
+void Connection::PrepareToTune() {
+  Prepare();
+  // It is only a hint, and the calls that follow report what is wrong.
+  if (!starting_) Call(&Stub::Wake, {}).IgnoreError();
+}
+
 absl::Status Connection::FindOrStart() {
   ASSIGN_OR_RETURN(const endpoint::Location location, endpoint::Locate(socket_));
   socket_ = location.socket;

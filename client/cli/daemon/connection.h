@@ -21,6 +21,8 @@ class Connection {
   // Finds the daemon, or starts the user's, without waiting for it: call this before other slow
   // work, so that the device opens meanwhile. Connect() reports any failure.
   void Prepare();
+  // Prepare, for a command that will time kernels: a daemon that was running wakes its GPU.
+  void PrepareToTune();
   // Thread-safe once it has succeeded.
   absl::StatusOr<Stub*> Connect();
 
