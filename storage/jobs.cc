@@ -24,10 +24,10 @@ void PutCandidate(Connection& db, uint32_t job_id, int place, const v1::Candidat
 absl::StatusOr<uint32_t> AddJob(Connection& db, const JobRecord& record,
                                 const std::set<std::string>& uploads) {
   const uint32_t id = *db.One<uint32_t>(
-      "INSERT INTO jobs (name, state, origin, request_key, workload_key, job, submit_request) "
-      "VALUES (?, 0, ?, ?, ?, ?, ?) RETURNING id",
-      record.job.name(), record.origin, record.keys.request, record.keys.workload, record.job,
-      record.request);
+      "INSERT INTO jobs (name, state, origin, owner, request_key, workload_key, job, "
+      "submit_request) VALUES (?, 0, ?, ?, ?, ?, ?, ?) RETURNING id",
+      record.job.name(), record.origin, record.job.owner(), record.keys.request,
+      record.keys.workload, record.job, record.request);
   RETURN_IF_ERROR(HoldUploads(db, id, uploads));
   return id;
 }

@@ -46,6 +46,7 @@ CREATE TABLE jobs (
   name TEXT NOT NULL,
   state INTEGER NOT NULL,  -- 0 until it has finished
   origin INTEGER NOT NULL,
+  owner INTEGER NOT NULL,  -- a user id
   held INTEGER NOT NULL DEFAULT 1,  -- it is unfinished, or a pin needs it
   crashes INTEGER NOT NULL DEFAULT 0,
   request_key TEXT NOT NULL,

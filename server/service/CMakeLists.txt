@@ -2,6 +2,7 @@ wgtune_library(wgtune_service PCH grpc
   SOURCES
     admission.cc
     blob_cache.cc
+    caller.cc
     daemon.cc
     dispatch_log.cc
     dispatch_stream.cc

@@ -52,9 +52,11 @@ storage::JobKeys KeysOf(const v1::SubmitRequest& request, const PreparedJob& pre
   return {asked.Add(device).Finish(), measured.Add(device).Finish()};
 }
 
-storage::JobRecord NewRecord(const v1::SubmitRequest& request, storage::Origin origin) {
+storage::JobRecord NewRecord(const v1::SubmitRequest& request, storage::Origin origin,
+                             uint32_t owner) {
   storage::JobRecord record = {.request = request, .origin = origin};
   record.job.set_name(request.spec().name());
+  record.job.set_owner(owner);
   *record.job.mutable_submitted() =
       google::protobuf::util::TimeUtil::NanosecondsToTimestamp(absl::ToUnixNanos(absl::Now()));
   return record;
@@ -143,8 +145,9 @@ absl::StatusOr<std::shared_ptr<const PreparedJob>> Admission::Prepare(
   return std::make_shared<const PreparedJob>(std::move(prepared));
 }
 
-absl::StatusOr<v1::Job> Admission::Admit(const v1::SubmitRequest& request, storage::Origin origin) {
-  storage::JobRecord record = NewRecord(request, origin);
+absl::StatusOr<v1::Job> Admission::Admit(const v1::SubmitRequest& request, storage::Origin origin,
+                                         uint32_t owner) {
+  storage::JobRecord record = NewRecord(request, origin, owner);
   if (request.has_pin()) *record.request.mutable_pin() = ChoiceOf<v1::Candidate>(request.pin());
   // Reflection needs no device, so on a cold start it overlaps the opening.
   RETURN_IF_ERROR(kernels_.Get(request.spec().module_sha256(), request.spec().entry()).status());
@@ -166,8 +169,8 @@ absl::StatusOr<v1::Job> Admission::Admit(const v1::SubmitRequest& request, stora
 }
 
 absl::StatusOr<v1::Job> Admission::Reject(const v1::SubmitRequest& request, storage::Origin origin,
-                                          const absl::Status& error) {
-  storage::JobRecord record = NewRecord(request, origin);
+                                          uint32_t owner, const absl::Status& error) {
+  storage::JobRecord record = NewRecord(request, origin, owner);
   RETURN_IF_ERROR(store_.Write([&](storage::Connection& db) {
     const absl::StatusOr<uint32_t> id = storage::AddJob(db, record, {});
     RETURN_IF_ERROR(id.status());

@@ -1,6 +1,5 @@
 #include "server/service/daemon.h"
 
-#include <fcntl.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/server_posix.h>
@@ -101,14 +100,14 @@ void AcceptClients(Listener& listener, int stop_fd, grpc::Server& server, Parts&
       parts.feed.Nudge();
     }
     if (watched[1].revents == 0) continue;
-    absl::StatusOr<UniqueFd> client = listener.Accept();
+    absl::StatusOr<Listener::Client> client = listener.Accept();
     full = !client.ok();
     if (full) spdlog::warn("{}", MessageOf(client.status()));
-    if (full || !client->valid()) continue;
-    UniqueFd twin(fcntl(client->get(), F_DUPFD_CLOEXEC, 0));
+    if (full || !client->connection.valid()) continue;
+    UniqueFd twin = IntroduceConnection(client->connection.get(), client->caller);
     if (!twin.valid()) continue;
-    clients.push_back(std::move(twin));
-    grpc::AddInsecureChannelFromFd(&server, client->Release());
+    clients.push_back(std::move(client->connection));
+    grpc::AddInsecureChannelFromFd(&server, twin.Release());
   }
 }
 

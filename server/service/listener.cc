@@ -46,19 +46,19 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Open(const std::filesystem::
   return std::unique_ptr<Listener>(new Listener(path, std::move(lock), std::move(socket)));
 }
 
-absl::StatusOr<UniqueFd> Listener::Accept() {
+absl::StatusOr<Listener::Client> Listener::Accept() {
   UniqueFd client(accept4(socket_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
   if (!client.valid()) {
-    if (errno == EAGAIN || errno == ECONNABORTED || errno == EINTR) return UniqueFd();
+    if (errno == EAGAIN || errno == ECONNABORTED || errno == EINTR) return Client();
     return Error(absl::StatusCode::kResourceExhausted, "cannot take another client: {}",
                  std::strerror(errno));
   }
   ucred peer = {.uid = static_cast<uid_t>(-1)};
   socklen_t size = sizeof(peer);
   getsockopt(client.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
-  if (peer.uid == 0 || peer.uid == geteuid()) return client;
+  if (peer.uid == 0 || peer.uid == geteuid()) return Client{std::move(client), {peer.uid, true}};
   spdlog::warn("refused process {} of user {}", peer.pid, peer.uid);
-  return UniqueFd();
+  return Client();
 }
 
 void Listener::Close() {

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "kernel/endpoint/unique_fd.h"
+#include "server/service/caller.h"
 
 namespace wgtune::service {
 
@@ -21,9 +22,14 @@ class Listener {
   // Readable when a client is waiting.
   int fd() const { return socket_.get(); }
 
+  struct Client {
+    UniqueFd connection;
+    Caller caller;
+  };
+
   // A non-blocking connection from the daemon's own user or root. Not valid if none was waiting or
   // it was another user's; an error if the process can take no more for now.
-  absl::StatusOr<UniqueFd> Accept();
+  absl::StatusOr<Client> Accept();
 
   // Removes the socket, and keeps the lock.
   void Close();

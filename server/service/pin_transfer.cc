@@ -88,7 +88,7 @@ absl::Status ExportPins(storage::Store& store, const v1::ExportRequest& request,
   return exporter.Send(record);
 }
 
-absl::StatusOr<v1::ImportReply> ImportPins(Parts& parts,
+absl::StatusOr<v1::ImportReply> ImportPins(Parts& parts, const Caller& caller,
                                            absl::FunctionRef<bool(v1::ExportRecord*)> receive) {
   const absl::StatusOr<std::vector<std::string>> requests = ReceiveExport(parts.store, receive);
   if (!requests.ok()) parts.janitor.Wake();
@@ -98,9 +98,10 @@ absl::StatusOr<v1::ImportReply> ImportPins(Parts& parts,
   for (const std::string& serialized : *requests) {
     v1::SubmitRequest request;
     request.ParseFromString(serialized);
-    absl::StatusOr<v1::Job> job = parts.admission.Admit(request, storage::Origin::kImport);
+    absl::StatusOr<v1::Job> job =
+        parts.admission.Admit(request, storage::Origin::kImport, caller.uid);
     if (absl::IsInvalidArgument(job.status()) || absl::IsNotFound(job.status())) {
-      job = parts.admission.Reject(request, storage::Origin::kImport, job.status());
+      job = parts.admission.Reject(request, storage::Origin::kImport, caller.uid, job.status());
     }
     RETURN_IF_ERROR(job.status());
     job->clear_spec();

@@ -23,10 +23,9 @@ size_t MarkSomeStale(storage::Connection& db, const v1::DeviceKey& device) {
   return pins.size();
 }
 
-absl::StatusOr<v1::JobSpec> SpecOfPin(storage::Connection& db, uint32_t pin_id) {
+absl::StatusOr<storage::JobRecord> JobOfPin(storage::Connection& db, uint32_t pin_id) {
   ASSIGN_OR_RETURN(const v1::Pin pin, storage::GetPin(db, pin_id));
-  ASSIGN_OR_RETURN(const storage::JobRecord record, storage::GetJobRecord(db, pin.job_id()));
-  return record.request.spec();
+  return storage::GetJobRecord(db, pin.job_id());
 }
 
 }  // namespace
@@ -55,7 +54,9 @@ absl::StatusOr<bool> Retuner::RetuneNextStalePin(const v1::DeviceKey& device) {
   record.request.clear_force();
   // A user's own choice is checked again; an imported one was only another machine's best.
   if (record.origin == storage::Origin::kImport) record.request.clear_pin();
-  if (const auto job = admission_.Admit(record.request, storage::Origin::kStalePin); !job.ok()) {
+  if (const auto job =
+          admission_.Admit(record.request, storage::Origin::kStalePin, record.job.owner());
+      !job.ok()) {
     spdlog::warn("pin {} stays stale: {}", pin->id(),
                  absl::Utf8SafeCEscape(job.status().message()));
   }
@@ -85,14 +86,14 @@ absl::Status Retuner::SubmitResized(const std::vector<v1::Problem>& readings,
     ASSIGN_OR_RETURN(const std::vector<uint32_t> neighbours,
                      store_.Read(storage::NeighbouringPins, wanted, device.key(), kTemplates));
     for (const uint32_t pin_id : neighbours) {
-      ASSIGN_OR_RETURN(const v1::JobSpec stored, store_.Read(SpecOfPin, pin_id));
-      absl::StatusOr<v1::JobSpec> resized = Resize(stored, wanted, plan_of);
+      ASSIGN_OR_RETURN(const storage::JobRecord stored, store_.Read(JobOfPin, pin_id));
+      absl::StatusOr<v1::JobSpec> resized = Resize(stored.request.spec(), wanted, plan_of);
       refusal =
           Within(fmt::format("the job of pin {} cannot be resized", pin_id), resized.status());
       if (!resized.ok()) continue;
       v1::SubmitRequest request;
       *request.mutable_spec() = *std::move(resized);
-      return admission_.Admit(request, storage::Origin::kMiss).status();
+      return admission_.Admit(request, storage::Origin::kMiss, stored.job.owner()).status();
     }
   }
   return refusal;

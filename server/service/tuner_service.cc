@@ -3,6 +3,7 @@
 #include <absl/strings/numbers.h>
 
 #include "kernel/status/grpc_status.h"
+#include "server/service/caller.h"
 #include "server/service/dispatch_stream.h"
 #include "server/service/job_result.h"
 #include "server/service/pin_transfer.h"
@@ -91,9 +92,10 @@ class TunerService final : public v1::Tuner::Service {
     return Outcome(kernel.status());
   }
 
-  grpc::Status Submit(Context*, const v1::SubmitRequest* request, v1::Job* reply) override {
+  grpc::Status Submit(Context* context, const v1::SubmitRequest* request, v1::Job* reply) override {
     return Outcome([&]() -> absl::Status {
-      ASSIGN_OR_RETURN(*reply, parts_.admission.Admit(*request, storage::Origin::kUser));
+      ASSIGN_OR_RETURN(
+          *reply, parts_.admission.Admit(*request, storage::Origin::kUser, CallerOf(*context).uid));
       *reply->mutable_spec() = request->spec();
       return reply->from_store() ? absl::OkStatus() : store_.Sync();
     }());
@@ -179,10 +181,11 @@ class TunerService final : public v1::Tuner::Service {
         store_, *request, [&](const v1::ExportRecord& record) { return writer->Write(record); }));
   }
 
-  grpc::Status Import(Context*, grpc::ServerReader<v1::ExportRecord>* reader,
+  grpc::Status Import(Context* context, grpc::ServerReader<v1::ExportRecord>* reader,
                       v1::ImportReply* reply) override {
-    return Outcome(
-        ImportPins(parts_, [&](v1::ExportRecord* record) { return reader->Read(record); }), reply);
+    return Outcome(ImportPins(parts_, CallerOf(*context),
+                              [&](v1::ExportRecord* record) { return reader->Read(record); }),
+                   reply);
   }
 
   grpc::Status Dispatch(
