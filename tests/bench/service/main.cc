@@ -81,10 +81,12 @@ class Run {
     Dispatches();
     Commands();
     LookUps("", empty);
-    const uint32_t sweep = Must(daemon_.Submit(Sweep())).id();
+    // A fast GPU finishes one in seconds.
+    std::array<uint32_t, 20> sweeps{};
+    for (uint32_t& id : sweeps) id = Must(daemon_.Submit(Sweep(), /*force=*/true)).id();
     LookUps(" during a sweep", empty);
-    Require(daemon_.Status().running_job() == sweep, "the sweep ended too soon");
-    Must(daemon_.Call(&Stub::Cancel, With<v1::JobRequest>(sweep)));
+    Require(daemon_.Status().queued_jobs() != 0, "the sweeps ended too soon");
+    for (const uint32_t id : sweeps) Must(daemon_.Call(&Stub::Cancel, With<v1::JobRequest>(id)));
     Idle();
   }
 
