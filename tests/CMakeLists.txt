@@ -16,6 +16,10 @@ function(wgtune_test target)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 endfunction()
 
+# RADV compiles without a GPU.
+file(GLOB radv /usr/share/vulkan/icd.d/radeon_icd*.json)
+list(JOIN radv ":" radv)
+
 add_subdirectory(unit)
 add_subdirectory(e2e)
 add_subdirectory(fuzz)

@@ -33,6 +33,7 @@ wgtune_library(wgtune_terminal PCH protobuf
     report/job_formats.cc
     report/paste_lines.cc
     terminal/c_header.cc
+    terminal/explanation.cc
     terminal/job_report.cc
     terminal/job_template.cc
     terminal/kernel_report.cc
@@ -48,6 +49,7 @@ wgtune_program(wgtune PCH grpc
   LINK wgtune_connection wgtune_terminal CLI11::CLI11
   SOURCES
     command_line.cc
+    commands/explain.cc
     commands/follow.cc
     commands/host.cc
     commands/interrupt.cc

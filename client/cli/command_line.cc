@@ -220,6 +220,11 @@ void CommandLine::AddPins() {
           "PIN", "", args_.subject, kWhichPin)
       ->required();
 
+  CLI::App& explain = Add("explain", ExplainPins, "Show where the time of a pin's dispatch goes",
+                          "  wgtune explain blur\n  wgtune explain blur --local 128x1x1");
+  AddText(explain, "PIN", "", args_.subject, kWhichPin)->required();
+  AddText(explain, "--local", "XxYxZ", args_.local, "Explain this size in place of the pin's");
+
   CLI::App& pin =
       Add("pin", PinCandidate, "Pin a size of your choice, if it is right and no slower",
           "  wgtune pin blur 32x4\n  wgtune pin matmul.toml 16x16 subgroup=32 tile=4");

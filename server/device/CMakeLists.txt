@@ -9,9 +9,11 @@ wgtune_library(wgtune_device PCH vulkan
     compile_pool.cc
     descriptors.cc
     device_worker.cc
+    driver_figures.cc
     examiner.cc
     features.cc
     findings.cc
+    follow.cc
     gpu.cc
     gpu_lock.cc
     image.cc
@@ -23,6 +25,7 @@ wgtune_library(wgtune_device PCH vulkan
     scalar_map.cc
     session.cc
     shared_pipelines.cc
+    timeline.cc
     variants.cc
     vulkan_status.cc
     word_kernels.cc

@@ -180,6 +180,11 @@ absl::StatusOr<worker::Blob> DeviceWorker::GetBlob(const worker::VariantRequest&
                                   [&](Session& session) { return session.GetBlob(request.id()); });
 }
 
+absl::StatusOr<worker::FollowReply> DeviceWorker::Follow(const worker::FollowRequest& request) {
+  return state_->In<worker::FollowReply>(request.session(),
+                                         [&](Session& session) { return session.Follow(request); });
+}
+
 absl::StatusOr<worker::RunReply> DeviceWorker::Run(const worker::RunRequest& request) {
   return state_->In<worker::RunReply>(
       request.session(), [&](Session& session) { return session.Run(request, state_->shared()); });

@@ -25,6 +25,7 @@ class DeviceWorker {
   absl::StatusOr<worker::ReferenceReply> MakeReference(const worker::VariantRequest& request);
   absl::StatusOr<worker::MeasureReply> Measure(const worker::MeasureRequest& request);
   absl::StatusOr<worker::Blob> GetBlob(const worker::VariantRequest& request);
+  absl::StatusOr<worker::FollowReply> Follow(const worker::FollowRequest& request);
   absl::StatusOr<worker::RunReply> Run(const worker::RunRequest& request);
 
  private:

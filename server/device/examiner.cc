@@ -47,6 +47,10 @@ void Examiner::Run(Batch& batch, const Runnable& runnable, bool checked,
   workspace_.Launch(batch, runnable, slice);
 }
 
+void Examiner::Restore(Batch& batch) {
+  for (Output& output : outputs_) output.Reset(batch, /*checked=*/false);
+}
+
 void Examiner::Judge(Batch& batch, uint32_t first_slot) const {
   for (const Output& output : outputs_) output.Judge(batch, first_slot++);
 }

@@ -29,6 +29,9 @@ class Examiner {
   absl::StatusOr<worker::MeasureReply> Measure(const worker::MeasureRequest& request,
                                                std::span<const Runnable* const> runnables);
 
+  // Records what gives the next run, an unchecked one, the same start as all others.
+  void Restore(Batch& batch);
+
  private:
   void Run(Batch& batch, const Runnable& runnable, bool checked,
            std::optional<Dims> slice = std::nullopt);

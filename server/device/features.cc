@@ -18,6 +18,7 @@ struct KnownExtension {
 };
 
 constexpr KnownExtension kKnownExtensions[] = {
+    {"VK_EXT_calibrated_timestamps", 0, ""},
     {"VK_EXT_pipeline_protected_access", 1000466000, ""},
     {"VK_EXT_shader_atomic_float", 1000260000, "SPV_EXT_shader_atomic_float_add"},
     {"VK_EXT_shader_atomic_float2", 1000273000, "SPV_EXT_shader_atomic_float_min_max"},
@@ -46,7 +47,7 @@ constexpr KnownExtension kKnownExtensions[] = {
 
 }  // namespace
 
-Features::Features(const vk::raii::PhysicalDevice& adapter, bool robust)
+Features::Features(const vk::raii::PhysicalDevice& adapter, bool robust, bool statistics)
     : api_version_(adapter.getProperties().apiVersion) {
   using Subgroups = vk::PhysicalDeviceSubgroupProperties;
   subgroup_operations_ = adapter.getProperties2<vk::PhysicalDeviceProperties2, Subgroups>()
@@ -68,6 +69,10 @@ Features::Features(const vk::raii::PhysicalDevice& adapter, bool robust)
     ExtensionBlock& block = blocks_[extension.name];
     block.type = extension.features_type;
     *std::exchange(tail, &block.next) = &block;
+  }
+  if (statistics) {
+    extensions_.push_back(VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME);
+    *tail = &statistics_;
   }
   adapter.getDispatcher()->vkGetPhysicalDeviceFeatures2(
       *adapter, &static_cast<VkPhysicalDeviceFeatures2&>(core_));

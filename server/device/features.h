@@ -16,7 +16,8 @@ namespace wgtune::device {
 // at once, so that one warm VkDevice serves every job.
 class Features {
  public:
-  Features(const vk::raii::PhysicalDevice& adapter, bool robust);
+  // `statistics` adds VK_KHR_pipeline_executable_properties, which the device must offer.
+  Features(const vk::raii::PhysicalDevice& adapter, bool robust, bool statistics);
   Features(const Features&) = delete;
   Features& operator=(const Features&) = delete;
 
@@ -47,6 +48,7 @@ class Features {
   vk::PhysicalDeviceVulkan11Features v11_;
   vk::PhysicalDeviceVulkan12Features v12_;
   vk::PhysicalDeviceVulkan13Features v13_;
+  vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR statistics_;
   std::map<std::string_view, ExtensionBlock> blocks_;
   std::vector<const char*> extensions_;
 };

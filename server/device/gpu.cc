@@ -2,12 +2,12 @@
 
 namespace wgtune::device {
 
-Gpu::Gpu(const vk::raii::PhysicalDevice& adapter, bool robust)
+Gpu::Gpu(const vk::raii::PhysicalDevice& adapter, bool robust, bool statistics)
     : adapter_(adapter),
       is_cpu_(adapter.getProperties().deviceType == vk::PhysicalDeviceType::eCpu),
       limits_(adapter.getProperties().limits),
       memory_(adapter.getMemoryProperties()),
-      features_(adapter, robust) {
+      features_(adapter, robust, statistics) {
   // The first family that can compute and time is the one that most applications submit to.
   const std::vector<vk::QueueFamilyProperties> families = adapter.getQueueFamilyProperties();
   const auto family = std::ranges::find_if(families, [](const vk::QueueFamilyProperties& each) {

@@ -9,8 +9,8 @@ namespace wgtune::device {
 // A VkDevice with one compute queue family. Thread-safe.
 class Gpu {
  public:
-  // `adapter` must outlive it.
-  Gpu(const vk::raii::PhysicalDevice& adapter, bool robust);
+  // `adapter` must outlive it. The flags are those of Features.
+  Gpu(const vk::raii::PhysicalDevice& adapter, bool robust, bool statistics = false);
 
   const vk::raii::PhysicalDevice& adapter() const { return adapter_; }
   const vk::raii::Device& device() const { return device_; }

@@ -51,6 +51,12 @@ absl::StatusOr<std::shared_ptr<const Program>> Program::Make(const Gpu& gpu,
   return program;
 }
 
+absl::StatusOr<std::shared_ptr<const Program>> Program::CopyTo(const Gpu& gpu) const {
+  Modules modules;
+  for (const auto& [sha256, module] : modules_) modules[sha256] = module.code;
+  return Make(gpu, kernel_, modules, options_, layout_.description());
+}
+
 v1::Recipe Program::RecipeFor(const v1::Launch& launch, const v1::Region& region) const {
   return RecipeOf(launch, region, kernel_.entry(), options_, layout_.description());
 }
@@ -72,7 +78,8 @@ absl::Status Program::CheckSharedMemory(const Module& module, const v1::Recipe& 
 }
 
 absl::StatusOr<std::shared_ptr<const Pipelines>> Program::Build(const v1::Launch& launch,
-                                                                const std::string& blob) const {
+                                                                const std::string& blob,
+                                                                VkPipelineCreateFlags flags) const {
   const auto module = modules_.find(launch.module_sha256());
   if (module == modules_.end()) return absl::InternalError("the launch's module was not sent");
   const vk::raii::Device& device = gpu_.device();
@@ -82,7 +89,8 @@ absl::StatusOr<std::shared_ptr<const Pipelines>> Program::Build(const v1::Launch
                                    .create = device.getDispatcher()->vkCreateComputePipelines,
                                    .module = *module->second.handle,
                                    .layout = *layout_,
-                                   .cache = *pipelines->cache_};
+                                   .cache = *pipelines->cache_,
+                                   .flags = flags};
   for (const v1::Region& region : launch.regions()) {
     const v1::Recipe recipe = RecipeFor(launch, region);
     RETURN_IF_ERROR(CheckSharedMemory(module->second, recipe));

@@ -57,6 +57,11 @@ class Program : public std::enable_shared_from_this<Program> {
                                                              const v1::Options& options,
                                                              const v1::Layout& layout);
 
+  // The same on another device.
+  absl::StatusOr<std::shared_ptr<const Program>> CopyTo(const Gpu& gpu) const;
+
+  const Gpu& gpu() const { return gpu_; }
+  const v1::Options& options() const { return options_; }
   const Layout& layout() const { return layout_; }
 
   // Equal for launches whose pipelines can stand in for each other, in any program.
@@ -65,7 +70,8 @@ class Program : public std::enable_shared_from_this<Program> {
   // InvalidArgument if the launch is illegal in a way that only the specialized module shows; the
   // driver has not seen it then. `blob` is checked pipeline cache data, or empty.
   absl::StatusOr<std::shared_ptr<const Pipelines>> Build(const v1::Launch& launch,
-                                                         const std::string& blob = "") const;
+                                                         const std::string& blob = "",
+                                                         VkPipelineCreateFlags flags = 0) const;
 
  private:
   struct Module {

@@ -12,10 +12,9 @@ constexpr uint32_t kTimestampCount = 2048;
 constexpr uint64_t kStagingBytes = 4 << 20;
 
 // The daemon ends a worker whose kernel hangs.
-void AwaitFence(const Gpu& gpu, const vk::raii::Fence& fence) {
-  // Waking from a sleep takes longer than many kernels. A CPU device needs the core itself.
+void AwaitFence(const Gpu& gpu, const vk::raii::Fence& fence, bool poll) {
   const auto stop_polling =
-      std::chrono::steady_clock::now() + std::chrono::milliseconds(gpu.is_cpu() ? 0 : 2);
+      std::chrono::steady_clock::now() + std::chrono::milliseconds(poll ? 2 : 0);
   while (std::chrono::steady_clock::now() < stop_polling) {
     if (fence.getStatus() == vk::Result::eSuccess) return;
   }
@@ -40,12 +39,14 @@ Queue::Queue(const Gpu& gpu, GpuLock& lock)
 
 Batch::Batch(Queue& queue) : queue_(queue), turn_(queue.lock_) { Begin(); }
 
-void Batch::Begin() {
+std::chrono::steady_clock::time_point Batch::Begin() {
   queue_.pool_.reset();
+  const auto begun = std::chrono::steady_clock::now();
   commands().begin({vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
   staged_ = 0;
   timestamps_ = 0;
   Barrier();
+  return begun;
 }
 
 void Batch::Barrier() {
@@ -102,11 +103,17 @@ void Batch::Time(const std::function<void()>& bind, const std::function<void()>&
   stamp();
 }
 
-void Batch::Flush() {
+// Waking from a sleep takes longer than many kernels. A CPU device needs the core itself.
+void Batch::Flush() { Submit(/*poll=*/!queue_.gpu_.is_cpu()); }
+
+void Batch::Submit(bool poll) {
   const Gpu& gpu = queue_.gpu_;
   commands().end();
+  marks_.recorded = std::chrono::steady_clock::now();
   queue_.queue_.submit(vk::SubmitInfo().setCommandBuffers(*commands()), *queue_.fence_);
-  AwaitFence(gpu, queue_.fence_);
+  marks_.submitted = std::chrono::steady_clock::now();
+  AwaitFence(gpu, queue_.fence_, poll);
+  marks_.woken = std::chrono::steady_clock::now();
   gpu.device().resetFences(*queue_.fence_);
   if (timestamps_ != 0) {
     const std::vector<uint64_t> ticks =
@@ -115,6 +122,8 @@ void Batch::Flush() {
                                   vk::QueryResultFlagBits::e64 | vk::QueryResultFlagBits::eWait)
             .second;
     queue_.timestamps_.reset(0, timestamps_);
+    marks_.first_tick = ticks.front();
+    marks_.last_tick = ticks.back();
     const double period_ns = gpu.limits().timestampPeriod;
     for (uint32_t i = 0; i < timestamps_; i += 2) {
       // Work that ends within one tick counts as one, so that times can be divided.
@@ -124,6 +133,15 @@ void Batch::Flush() {
     }
   }
   Begin();
+}
+
+Batch::Marks Batch::RunAlone(const std::function<void()>& record) {
+  const auto begun = Begin();
+  record();
+  Submit(/*poll=*/false);
+  Marks marks = marks_;
+  marks.begun = begun;
+  return marks;
 }
 
 }  // namespace wgtune::device

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <mutex>
 #include <string>
@@ -36,6 +37,13 @@ class Queue {
 // flushed are dropped.
 class Batch {
  public:
+  // When a submit passed each point, and the first and last of its timestamps.
+  struct Marks {
+    std::chrono::steady_clock::time_point begun, recorded, submitted, woken;
+    uint64_t first_tick = 0;
+    uint64_t last_tick = 0;
+  };
+
   explicit Batch(Queue& queue);
 
   const vk::raii::CommandBuffer& commands() const { return queue_.commands_; }
@@ -55,12 +63,17 @@ class Batch {
 
   // Runs all that is recorded, and waits for it.
   void Flush();
+  // After a Flush: runs what `record` records in a fresh command buffer, and waits for it in
+  // vkWaitForFences, as an application would.
+  Marks RunAlone(const std::function<void()>& record);
 
   // The result of each Time so far that has run.
   const std::vector<float>& times_us() const { return times_us_; }
 
  private:
-  void Begin();
+  // Returns when the recording began.
+  std::chrono::steady_clock::time_point Begin();
+  void Submit(bool poll);
 
   Queue& queue_;
   std::unique_lock<GpuLock> turn_;
@@ -68,6 +81,8 @@ class Batch {
   uint32_t timestamps_ = 0;
   bool isolated_ = false;
   std::vector<float> times_us_;
+  // Of the latest Flush, without `begun`.
+  Marks marks_;
 };
 
 }  // namespace wgtune::device

@@ -1,6 +1,8 @@
 #include "server/device/session.h"
 
 #include "kernel/status/errors.h"
+#include "server/device/driver_figures.h"
+#include "server/device/follow.h"
 
 namespace wgtune::device {
 
@@ -87,6 +89,28 @@ absl::StatusOr<worker::Blob> Session::GetBlob(uint32_t id) {
   blob.set_data(runnable->pipelines->Blob());
   *blob.mutable_layout() = program_->layout().description();
   return blob;
+}
+
+absl::StatusOr<worker::FollowReply> Session::Follow(const worker::FollowRequest& request) {
+  if (!examiner_) return absl::InternalError("there is no reference yet");
+  std::vector<const Runnable*> runnables;
+  std::vector<v1::Launch> launches;
+  for (const uint32_t id : request.ids()) {
+    ASSIGN_OR_RETURN(runnables.emplace_back(), variants_.Await(id));
+    launches.push_back(runnables.back()->variant.launch());
+  }
+  worker::FollowReply reply;
+  reply.set_compute_units(ComputeUnitsOf(engine_.gpu.adapter()));
+  for (v1::DispatchTimeline& timeline :
+       FollowLaunches(engine_, *workspace_, *examiner_, runnables, request.runs())) {
+    *reply.add_paths()->mutable_timeline() = std::move(timeline);
+  }
+  // Opening and closing a device runs work of the driver's own, which would disturb a timing.
+  const Batch turn(engine_.queue);
+  ASSIGN_OR_RETURN(const auto figures, DriverFiguresOf(*program_, launches));
+  for (int i = 0; i < reply.paths_size(); ++i)
+    *reply.mutable_paths(i)->mutable_driver() = figures[i];
+  return reply;
 }
 
 absl::StatusOr<Memory*> Session::MemoryHolding(uint32_t index, uint64_t offset, uint64_t size) {

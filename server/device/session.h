@@ -26,6 +26,7 @@ class Session {
   absl::StatusOr<worker::ReferenceReply> MakeReference(uint32_t id);
   absl::StatusOr<worker::MeasureReply> Measure(const worker::MeasureRequest& request);
   absl::StatusOr<worker::Blob> GetBlob(uint32_t id);
+  absl::StatusOr<worker::FollowReply> Follow(const worker::FollowRequest& request);
   absl::StatusOr<worker::RunReply> Run(const worker::RunRequest& request, SharedPipelines& shared);
 
  private:

@@ -47,6 +47,7 @@ class WorkerService final : public worker::Worker::Service {
   FORWARD(MakeReference, VariantRequest, ReferenceReply)
   FORWARD(Measure, MeasureRequest, MeasureReply)
   FORWARD(GetBlob, VariantRequest, Blob)
+  FORWARD(Follow, FollowRequest, FollowReply)
   FORWARD(Run, RunRequest, RunReply)
 #undef FORWARD
 

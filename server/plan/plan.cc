@@ -197,6 +197,12 @@ absl::StatusOr<worker::Variant> Plan::VariantOf(const v1::Candidate& candidate) 
   return parts_->launcher->VariantOf(choice);
 }
 
+absl::StatusOr<std::optional<Dims>> Plan::RangeOf(const v1::Candidate& candidate) const {
+  ASSIGN_OR_RETURN(const Choice choice, parts_->launcher->parameters().ChoiceOf(candidate));
+  ASSIGN_OR_RETURN(const LaunchRequest request, parts_->launcher->coverage().RequestOf(choice));
+  return request.groups ? std::nullopt : std::optional(request.global);
+}
+
 absl::StatusOr<v1::Pin> Plan::PinOf(const v1::Candidate& candidate) const {
   const Launcher& launcher = *parts_->launcher;
   ASSIGN_OR_RETURN(const Choice choice, launcher.parameters().ChoiceOf(candidate));

@@ -3,9 +3,11 @@
 #include <absl/status/statusor.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "kernel/launch/dims.h"
 #include "server/plan/space.h"
 #include "wgtune/v1/device.pb.h"
 #include "wgtune/v1/job.pb.h"
@@ -42,6 +44,8 @@ class Plan {
   // How to run a candidate, which need not be in the space; the id is left 0. The error of an
   // illegal one is its Candidate.reason.
   absl::StatusOr<worker::Variant> VariantOf(const v1::Candidate& candidate) const;
+  // The invocations that a legal candidate must run; nullopt where the job gives group counts.
+  absl::StatusOr<std::optional<Dims>> RangeOf(const v1::Candidate& candidate) const;
 
   // A pin of a legal candidate, with all that the plan knows: name, local, subgroup, constants,
   // problem, rule, both launches, tuned_ids and transferable.

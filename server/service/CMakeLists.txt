@@ -6,6 +6,7 @@ wgtune_library(wgtune_service PCH grpc
     daemon.cc
     dispatch_log.cc
     dispatch_stream.cc
+    explain_pin.cc
     health_service.cc
     export_reader.cc
     janitor.cc
@@ -33,6 +34,7 @@ wgtune_library(wgtune_service PCH grpc
   LINK wgtune_api wgtune_worker_api wgtune_endpoint wgtune_launch wgtune_plan wgtune_storage
        wgtune_tuning spdlog::spdlog absl::synchronization gRPC::grpc++_reflection
        wgtune_health_api)
+target_link_libraries(wgtune_service PRIVATE wgtune_explain)
 
 wgtune_program(wgtuned SOURCES main.cc LINK wgtune_service wgtune_device CLI11::CLI11)
 set_property(SOURCE main.cc PROPERTY COMPILE_DEFINITIONS WGTUNE_VERSION="${PROJECT_VERSION}")

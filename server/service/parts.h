@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
 
 #include "server/service/admission.h"
 #include "server/service/blob_cache.h"
@@ -35,6 +36,8 @@ struct Parts {
 
   const absl::Time started = absl::Now();
   std::atomic<uint32_t> dispatch_streams = 0;
+  // Held by the Explain call whose buffers are on the device.
+  std::mutex explaining{};
 };
 
 }  // namespace wgtune::service

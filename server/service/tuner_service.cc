@@ -5,6 +5,7 @@
 #include "kernel/status/grpc_status.h"
 #include "server/service/caller.h"
 #include "server/service/dispatch_stream.h"
+#include "server/service/explain_pin.h"
 #include "server/service/job_result.h"
 #include "server/service/pin_transfer.h"
 #include "server/service/status_report.h"
@@ -195,6 +196,11 @@ class TunerService final : public v1::Tuner::Service {
 
   grpc::Status Wake(Context*, const v1::WakeRequest*, v1::WakeReply*) override {
     return Outcome(parts_.supervisor.Call(&WorkerStub::Wake, worker::Empty()).status());
+  }
+
+  grpc::Status Explain(Context* context, const v1::ExplainRequest* request,
+                       v1::Explanation* reply) override {
+    return Outcome(ExplainPin(parts_, *request, [&] { return context->IsCancelled(); }), reply);
   }
 
   grpc::Status ListDevices(Context*, const v1::ListDevicesRequest*,

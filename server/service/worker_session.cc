@@ -72,6 +72,10 @@ absl::StatusOr<worker::Blob> WorkerSession::GetBlob(uint32_t id) {
   return Call(&WorkerStub::GetBlob, request);
 }
 
+absl::StatusOr<worker::FollowReply> WorkerSession::Follow(worker::FollowRequest request) {
+  return Call(&WorkerStub::Follow, request);
+}
+
 absl::StatusOr<worker::RunReply> WorkerSession::Run(worker::RunRequest request) {
   return Call(&WorkerStub::Run, request);
 }

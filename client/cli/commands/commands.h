@@ -29,6 +29,8 @@ struct Arguments {
   // Each is NAME=FILE.
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
+  // The workgroup size to explain.
+  std::string local;
 
   bool all = false;
   uint32_t limit = 0;
@@ -52,6 +54,8 @@ Command ListJobs, WatchJob, CancelJobs;
 Command ShowJob, WriteReport;
 // pins.cc
 Command ListPins, ShowHistory, Unpin;
+// explain.cc
+Command ExplainPins;
 // sharing.cc
 Command ExportPins, ImportPins;
 // kernels.cc

@@ -103,12 +103,10 @@ absl::StatusOr<v1::Candidate> ParseCandidate(const std::string& text) {
       text);
   const std::vector<std::string> words = absl::StrSplit(text, ' ', absl::SkipEmpty());
   if (words.empty()) return malformed;
-  std::vector<uint32_t> local;
-  for (const std::string& axis : SplitList(words[0])) {
-    if (!absl::SimpleAtoi(axis, &local.emplace_back()) || local.size() > 3) return malformed;
-  }
+  const std::optional<Dims> local = ParseLocalSize(words[0]);
+  if (!local) return malformed;
   v1::Candidate candidate;
-  Assign(ToDims(local), candidate.mutable_local());
+  Assign(*local, candidate.mutable_local());
   for (size_t i = 1; i < words.size(); ++i) {
     const auto assignment = SplitAssignment("pin", words[i]);
     int64_t value = 0;

@@ -1,6 +1,7 @@
 #include "client/cli/job/job_flags.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 
 #include "client/cli/job/job_words.h"
@@ -119,6 +120,14 @@ std::vector<std::string> SplitList(const std::string& text) {
     return SplitAtCommas(text);
   }
   return absl::StrSplit(text, absl::ByAnyChar("xX"));
+}
+
+std::optional<Dims> ParseLocalSize(const std::string& text) {
+  std::vector<uint32_t> local;
+  for (const std::string& axis : SplitList(text)) {
+    if (!absl::SimpleAtoi(axis, &local.emplace_back()) || local.size() > 3) return std::nullopt;
+  }
+  return local.empty() ? std::nullopt : std::optional(ToDims(local));
 }
 
 }  // namespace wgtune::cli

@@ -2,10 +2,12 @@
 
 #include <absl/status/statusor.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "client/cli/job/job_file.h"
+#include "kernel/launch/dims.h"
 
 namespace wgtune::cli {
 
@@ -39,5 +41,8 @@ absl::StatusOr<std::pair<std::string, std::string>> SplitAssignment(const std::s
 
 // Splits "16x8", or a list such as "n, min(m, 4)" at its outer commas.
 std::vector<std::string> SplitList(const std::string& text);
+
+// "16x8" or "16,8" as a workgroup size; nullopt unless it is one to three numbers.
+std::optional<Dims> ParseLocalSize(const std::string& text);
 
 }  // namespace wgtune::cli

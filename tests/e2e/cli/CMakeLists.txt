@@ -2,6 +2,7 @@ wgtune_test(cli_e2e_test LINK wgtune_harness wgtune_job_file SOURCES
   auto_start_test.cc
   bad_input_test.cc
   cli_fixture.cc
+  explain_test.cc
   jobs_test.cc
   kernels_test.cc
   pins_test.cc

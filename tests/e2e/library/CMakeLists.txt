@@ -15,8 +15,6 @@ wgtune_test(library_test
     pin_test.cc
   LINK wgtune_harness wgtune_storage wgtune_tampering_proxy wgtune_vulkan_host libwgtune
 )
-file(GLOB radv /usr/share/vulkan/icd.d/radeon_icd*.json)
-list(JOIN radv ":" radv)
 set_property(SOURCE blob_test.cc PROPERTY COMPILE_DEFINITIONS WGTUNE_RADV="${radv}")
 
 # The distribution's interpreter is the one that has its grpcio.

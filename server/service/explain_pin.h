@@ -1,0 +1,13 @@
+#pragma once
+
+#include <functional>
+
+#include "server/service/parts.h"
+
+namespace wgtune::service {
+
+// Serves one Explain call. It gives up between its steps once `cancelled` says so.
+absl::StatusOr<v1::Explanation> ExplainPin(Parts& parts, const v1::ExplainRequest& request,
+                                           const std::function<bool()>& cancelled);
+
+}  // namespace wgtune::service
