@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernel/launch/scalar.h"
 #include "kernel/status/errors.h"
 #include "server/plan/argument_tables.h"
 #include "server/plan/buffer_size.h"
@@ -156,8 +157,17 @@ class Binder {
       *result_.workload.add_pointers() = pointer;
       return absl::OkStatus();
     }
+    if (kernel_.resources(address.holder()).kind() == v1::Resource::SAMPLER) {
+      return BadInput("kernel: it reads an address from a sampler; compile it again");
+    }
     for (const Argument& holder : tables_.resources[address.holder()]) {
       ASSIGN_OR_RETURN(const uint32_t memory, MemoryOf(holder));
+      const uint64_t end = uint64_t{address.offset()} + SizeOf(v1::ADDRESS);
+      if (const uint64_t bytes = result_.workload.memories(memory).bytes(); end > bytes) {
+        return BadInput(
+            "{}: it has {} bytes, but the kernel reads an address at byte {}; make it larger",
+            holder.path, bytes, address.offset());
+      }
       pointer.set_holder(memory);
       *result_.workload.add_pointers() = pointer;
     }

@@ -17,6 +17,8 @@ namespace {
 constexpr uint64_t kDefaultIntegerLimit = 128;
 // An in-out array of integers this short is taken for counters.
 constexpr uint64_t kMostCounters = 4;
+// A field with more components is an array.
+constexpr uint32_t kWidestVector = 16;
 
 absl::Status CheckFile(const std::string& path, const v1::Data& file,
                        const worker::Memory& memory) {
@@ -103,7 +105,7 @@ std::vector<std::string> ZeroIntegerMembers(const Members& members, worker::Memo
   std::vector<std::string> zeroed;
   for (int i = 0; i < memory.layout().fields_size(); ++i) {
     const v1::Field& field = memory.layout().fields(i);
-    if (IsFloat(field.type()) || field.count() > 1) continue;
+    if (IsFloat(field.type()) || field.count() > 1 || field.components() > kWidestVector) continue;
     v1::Patch& patch = *memory.mutable_contents()->add_patches();
     patch.set_offset(field.offset());
     patch.mutable_data()->assign(field.components() * SizeOf(field.type()), '\0');

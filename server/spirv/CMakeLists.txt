@@ -5,6 +5,7 @@ wgtune_library(wgtune_spirv PCH protobuf
     entry_point.cc
     memory_use.cc
     opencl.cc
+    opencl_placement.cc
     opencl_types.cc
     reflect.cc
     resize.cc

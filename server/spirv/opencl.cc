@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "kernel/status/errors.h"
+#include "server/spirv/opencl_placement.h"
 #include "server/spirv/opencl_types.h"
 
 namespace wgtune::spirv {
@@ -363,7 +364,7 @@ absl::Status ApplyClspvReflection(const EntryPoint& entry, const DataFlow& flow,
       if (own == (note.Function() == entry.function)) RETURN_IF_ERROR(reader.Read(note));
     }
   }
-  return absl::OkStatus();
+  return CheckPlacement(kernel);
 }
 
 }  // namespace wgtune::spirv

@@ -4,6 +4,32 @@
 #include "server/spirv/shared_memory.h"
 
 namespace wgtune::spirv {
+namespace {
+
+absl::Status CheckDescriptorCounts(const EntryPoint& entry, const Constants& constants,
+                                   const v1::Layout& layout) {
+  const Module& module = entry.module;
+  for (const Instruction& variable : module.globals()) {
+    const auto number = module.Decoration(variable.id, spv::DecorationBinding);
+    const uint32_t set = module.Decoration(variable.id, spv::DecorationDescriptorSet).value_or(0);
+    const Instruction& array = module.Pointee(variable.type);
+    if (!number || !entry.Uses(variable.id) || array.op != spv::OpTypeArray ||
+        std::cmp_greater_equal(set, layout.sets_size())) {
+      continue;
+    }
+    const int64_t length = constants.Integer(array[1]).value_or(0);
+    for (const v1::Layout::Binding& binding : layout.sets(set).bindings()) {
+      if (binding.binding() != *number || length <= binding.count()) continue;
+      return BadInput(
+          "these constants make binding {}.{} an array of {} descriptors, but it has {}; make the "
+          "largest length the constant's default",
+          set, *number, length, binding.count());
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 absl::StatusOr<uint64_t> SharedBytesWhenSpecialized(std::string_view module,
                                                     const v1::Recipe& recipe) {
@@ -21,7 +47,9 @@ absl::StatusOr<uint64_t> SharedBytesWhenSpecialized(std::string_view module,
                     name.empty() ? "" : " (`" + name + "`)",
                     length ? std::to_string(*length) : "undefined");
   }
-  return SharedBytes(EntryPoint(parsed, *op_entry_point), constants);
+  const EntryPoint entry(parsed, *op_entry_point);
+  RETURN_IF_ERROR(CheckDescriptorCounts(entry, constants, recipe.layout()));
+  return SharedBytes(entry, constants);
 }
 
 }  // namespace wgtune::spirv

@@ -10,8 +10,8 @@
 namespace wgtune::spirv {
 
 // The bytes of shared memory that a recipe's entry point uses once its constants are applied.
-// InvalidArgument if they make the module illegal, such as by an array of length 0. The module
-// must have passed Reflect. Thread-safe.
+// InvalidArgument if they make the module illegal, by an array of length 0 or by more descriptors
+// than the recipe's layout has. The module must have passed Reflect. Thread-safe.
 absl::StatusOr<uint64_t> SharedBytesWhenSpecialized(std::string_view module,
                                                     const v1::Recipe& recipe);
 

@@ -60,6 +60,12 @@ absl::Status UsePlan(const v1::JobSpec& spec, const v1::Kernel& kernel, const v1
       Promise(patch.offset() + patch.data().size() <= memory.bytes(), "a patch is in its memory");
     }
   }
+  for (const worker::Pointer& pointer : plan.workload().pointers()) {
+    const uint64_t room = pointer.has_holder()
+                              ? plan.workload().memories().at(pointer.holder()).bytes()
+                              : kernel.push_bytes();
+    Promise(pointer.offset() + sizeof(uint64_t) <= room, "an address is in its holder");
+  }
   Promise(plan.workload().push().size() == kernel.push_bytes(), "the push constants fit");
   Promise(plan.Buffers().size() == static_cast<size_t>(plan.workload().memories_size()),
           "each memory is described");

@@ -55,6 +55,24 @@ TEST(PlanLimitsTest, DescriptorArraysCannotMultiplyAJobWithoutEnd) {
               HasSubstr("bytes of settings for its descriptors are over the limit"));
 }
 
+TEST(PlanLimitsTest, ALongArrayInAShortOneIsNotWrittenOut) {
+  const Plan plan = PlanOf(GlslKernel(R"(
+      layout(binding = 0) buffer B { int rows[1][1 << 24]; float last; };
+      void main() { last = rows[0][gl_GlobalInvocationID.x]; })"),
+                           "global: '1'");
+  EXPECT_LT(plan.workload().ByteSizeLong(), 1000U);
+}
+
+TEST(PlanLimitsTest, AnAddressIsNeverStoredPastItsHolder) {
+  const v1::Kernel kernel = GlslKernel(R"(
+      layout(buffer_reference) buffer Floats { float v[]; };
+      layout(binding = 0) buffer Table { Floats table[]; };
+      void main() { table[100].v[gl_GlobalInvocationID.x] = 1; })");
+  EXPECT_THAT(Refused(kernel, "global: '100'"),
+              HasSubstr("it has 800 bytes, but the kernel reads an address at byte 800"));
+  EXPECT_EQ(Refused(kernel, "global: '101'"), "");
+}
+
 TEST(PlanLimitsTest, DeviceMemoryCountsReferencesAndRestoreCopies) {
   const v1::Kernel kernel = CopyKernel();
   const auto refusal = [&](const std::string& dst, uint64_t heap_mib) {

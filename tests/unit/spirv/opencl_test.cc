@@ -152,5 +152,45 @@ TEST(OpenClTest, RefusesByNameWhatNeedsAnOpenClRuntime) {
               HasSubstr("get_max_sub_group_size"));
 }
 
+// A kernel with an image at binding 0.0, whose reflection ends in `note`.
+std::string WithNote(const std::string& note) {
+  return Assemble(R"(
+    OpCapability Shader OpExtension "SPV_KHR_non_semantic_info"
+    %clspv = OpExtInstImport "NonSemantic.ClspvReflection.5"
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint GLCompute %main "k" OpExecutionMode %main LocalSize 1 1 1
+    %k = OpString "k" %wide = OpString "double16" %hex = OpString "0011223344"
+    OpDecorate %image DescriptorSet 0 OpDecorate %image Binding 0
+    %void = OpTypeVoid %signature = OpTypeFunction %void %uint = OpTypeInt 32 0
+    %picture = OpTypeImage %uint 2D 0 0 0 2 R32ui %pointer = OpTypePointer UniformConstant %picture
+    %image = OpVariable %pointer UniformConstant
+    %n0 = OpConstant %uint 0 %n1 = OpConstant %uint 1 %n4 = OpConstant %uint 4
+    %huge = OpConstant %uint 4294967292
+    %main = OpFunction %void None %signature %start = OpLabel %used = OpLoad %picture %image
+    OpReturn OpFunctionEnd
+    %kernel = OpExtInst %void %clspv Kernel %main %k
+    %info = OpExtInst %void %clspv ArgumentInfo %k %wide
+    %note = OpExtInst %void %clspv )" +
+                  note);
+}
+
+// The validator does not look at these numbers, and the daemon and the GPU write where they say.
+TEST(OpenClTest, RefusesReflectionThatPointsOutsideItsMemory) {
+  EXPECT_EQ(KernelOf(WithNote("ArgumentPodPushConstant %kernel %n0 %n4 %n4")).push_bytes(), 8U);
+  for (const char* note : {
+           "ArgumentPodPushConstant %kernel %n0 %huge %n4",
+           "ArgumentPodPushConstant %kernel %n0 %n0 %n4 %info",
+           "ArgumentPodUniform %kernel %n0 %n0 %n1 %huge %n4",
+           "ArgumentPodStorageBuffer %kernel %n0 %n0 %n1 %n0 %n4 %info",
+           "ArgumentPodUniform %kernel %n0 %n0 %n0 %n0 %n4",
+           "ArgumentPointerPushConstant %kernel %n0 %n0 %n4",
+           "ArgumentPointerUniform %kernel %n0 %n0 %n1 %huge %n4",
+           "PushConstantGlobalSize %n0 %n4",
+           "ConstantDataStorageBuffer %n0 %n0 %hex",
+       }) {
+    EXPECT_THAT(Refusal(WithNote(note)), HasSubstr("its OpenCL reflection")) << note;
+  }
+}
+
 }  // namespace
 }  // namespace wgtune::spirv

@@ -37,6 +37,23 @@ TEST(SpecializeTest, SharedMemoryFollowsTheConstants) {
   }
 }
 
+TEST(SpecializeTest, ADescriptorArrayCannotOutgrowItsLayout) {
+  const std::string module = Glsl(R"(
+    layout(constant_id = 3) const int N = 2;
+    layout(binding = 1) buffer Part { float v[]; } parts[N];
+    void main() { parts[N - 1].v[0] = 1; })");
+  v1::Recipe recipe;
+  v1::Layout::Binding& binding = *recipe.mutable_layout()->add_sets()->add_bindings();
+  binding.set_binding(1);
+  binding.set_count(2);
+  EXPECT_TRUE(SharedBytesWhenSpecialized(module, recipe).ok());
+  v1::ConstantValue& length = *recipe.add_constants();
+  length.set_id(3);
+  length.set_bits(3);
+  EXPECT_THAT(std::string(SharedBytesWhenSpecialized(module, recipe).status().message()),
+              HasSubstr("binding 0.1 an array of 3 descriptors, but it has 2"));
+}
+
 TEST(SpecializeTest, FoldsSignedArithmeticAndRefusesIllegalLengths) {
   const std::string module = Glsl(R"(
     layout(constant_id = 0) const int A = 8;
