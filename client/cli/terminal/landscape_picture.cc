@@ -56,9 +56,10 @@ class LandscapePainter {
 
   std::string Draw() {
     const bool flat = landscape_.down.name.empty();
-    std::string title = flat ? fmt::format("time by {}; shorter is faster", landscape_.across.name)
-                             : fmt::format("time over the best, by {} (across) and {} (down)",
-                                           landscape_.across.name, landscape_.down.name);
+    std::string title = flat
+                            ? fmt::format("time by {}; shorter is faster", landscape_.across.name)
+                            : fmt::format("time relative to the best, by {} (across) and {} (down)",
+                                          landscape_.across.name, landscape_.down.name);
     if (!landscape_.held.empty()) title += ", at " + landscape_.held;
     Line(Printable(title));
     Line("");
@@ -147,6 +148,7 @@ class LandscapePainter {
       Line(line);
     }
     Line("");
+    if (!wide && digits > 1) Line("the headings read downwards");
     DrawLegend();
   }
 

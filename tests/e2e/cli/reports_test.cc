@@ -48,5 +48,41 @@ TEST_F(CliTest, TheLandscapeHasColourOnlyOnATerminalThatWantsIt) {
   EXPECT_THAT(Output({"show"}), is_plain);
 }
 
+TEST_F(CliTest, AReportWorksInChromium) {
+  EXPECT_THAT(Wgtune({"report", "-o", "report.html"}), Exits(2, "no pin yet"));
+  const std::string name = "</script><!--<img src=x onerror=alert(1)>&amp;" + std::string(60, 'W');
+  Output({"tune", "scale.toml"});
+  Output({"tune", "scale.toml", "--size", "n=16384", "--name", name});
+  EXPECT_THAT(Wgtune({"report", "-o", "none/report.html"}), Exits(2, "none/report.html"));
+  EXPECT_THAT(Wgtune({"report", "-o", "report.html", "--limit", "1"}), Exits(0, "2 pins"));
+  Output({"report", "scale", "-o", "unexplained.html", "--no-explain"});
+
+  const auto visitor =
+      folder_.Write("visitor.html", ReadFile(SourcePath("tests/e2e/cli/report_visitor.html")));
+  const Finished browser = RunProgram(
+      {"chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
+       "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND",
+       "--allow-file-access-from-files", "--enable-logging=stderr", "--virtual-time-budget=60000",
+       "--user-data-dir=" + (folder_ / "browser").string(), "--dump-dom",
+       "file://" + visitor.string()},
+      {.environment = HomeIn(folder_.path())});
+  EXPECT_THAT(browser.err, Not(HasSubstr("CONSOLE")));
+  const std::string seen =
+      "list: 2 rows, 1 found\n"
+      "name: &lt;/script&gt;&lt;!--&lt;img src=x onerror=alert(1)&gt;&amp;amp;" +
+      std::string(60, 'W') +
+      "\n"
+      "charts: 2 bars, 2 finalists, a leader, 1 event\n"
+      "paste: layout(local_size_x = 64, local_size_y = 1, local_size_z = 1) in; "
+      "vkCmdDispatch(commands, 256, 1, 1);\n"
+      "steps: Record Size Groups Submit Wait Execute Wake Record, back to Wake\n"
+      "at Groups: RECORD, C0031502 00000100\n"
+      "at Execute: EXECUTE\n"
+      "listed only: wgtune report 1 -o FILE.html\n"
+      "unexplained: Not measured: the report was written with --no-explain.\n"
+      "overflow: 0\n";
+  EXPECT_THAT(browser.out, HasSubstr("1280 px\n" + seen + "340 px\n" + seen)) << browser.err;
+}
+
 }  // namespace
 }  // namespace wgtune::e2e

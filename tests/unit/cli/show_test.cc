@@ -45,7 +45,7 @@ v1::Candidate& AddTimed(v1::Job& job, std::vector<uint32_t> local, double time_u
 
 TEST(LandscapeTest, MarksEveryStatusWithoutColour) {
   EXPECT_EQ(LandscapePicture(JobOfEveryStatus(), /*colour=*/false),
-            R"(  time over the best, by local_x (across) and local_y (down)
+            R"(  time relative to the best, by local_x (across) and local_y (down)
 
          4     8    32
    1 ░ 100~    ·     X

@@ -15,6 +15,7 @@ function stageFacts(kind, name) {
   return (path) => {
     const stage = stageOf(path, kind);
     if (!stage || stage.unavailable) return aside(`Unavailable: ${stage?.unavailable ?? 'not measured'}.`);
+    if (kind === 'WAIT' && stage.high_us === 0) return aside('None: the GPU started during the submit.');
     return facts('measured', [
       [name, timeText(stage.time_us)],
       ['quartiles', `${timeText(stage.low_us)} to ${timeText(stage.high_us)}`],
@@ -79,7 +80,7 @@ const pathTitle = (path) => `${enumText(path.role)} ${labelOf(path.candidate)}`;
 // Where the clocks cannot place a stage, it follows the one before.
 function placedStages(path) {
   let end = 0;
-  return path.timeline.stages.filter((stage) => !stage.unavailable).map((stage) => {
+  return path.timeline.stages.filter((stage) => stage.time_us > 0).map((stage) => {
     const start = stage.start_us ?? end;
     end = start + stage.time_us;
     return {kind: stage.kind, start, end};

@@ -110,6 +110,6 @@ function landscapeCard(job) {
   describe(job.best);
   return card('landscape', 'Landscape',
     aside(axes.length === 1 ? `Time by ${axes[0].name}. Shorter is faster.`
-      : `Time over the best, by ${axes[0].name} (across) and ${axes[1].name} (down).`),
+      : `Time relative to the best, by ${axes[0].name} (across) and ${axes[1].name} (down).`),
     held.size > 0 && html('div.choosers', {}, [...held].map(chooser)), picture, readout);
 }

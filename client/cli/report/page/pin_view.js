@@ -59,7 +59,7 @@ function historyCard({history, dispatches_us: times}) {
 function candidatesCard(job) {
   return html('details.card', {id: 'candidates'},
     html('summary', {}, html('h2', {}, 'All candidates')),
-    longTable(['Candidate', '>Time', '>Over the best', 'Status', '>Samples', 'Reason'], job.candidates,
+    longTable(['Candidate', '>Time', '>Vs best', 'Status', '>Samples', 'Reason'], job.candidates,
       (each) => [labelOf(each), ...resultOf(each, job), each.samples_us.length || '', each.reason]));
 }
 

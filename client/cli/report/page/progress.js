@@ -6,8 +6,9 @@ function progressPlot(trace, job, x, endMs) {
   const timings = trace.rounds.flatMap((round) => round.times_us.map((us, i) =>
     ({us, ms: ends(round), label: trace.candidates[round.candidates[i]]})));
   const anchors = [job.best.time_us, job.baseline.time_us, ...leads.map((round) => round.leader_us)];
-  const [low, high] = [0.9 * lowest(anchors), 1.25 * highest(anchors)];
-  const y = (us) => percent(1 - (us - low) / (high - low));
+  // A first, cold run may be far slower than all that follow.
+  const [low, high] = [0.9 * lowest(anchors), 1.25 * Math.min(highest(anchors), 2 * job.baseline.time_us)];
+  const y = (us) => percent(1 - (Math.min(us, high) - low) / (high - low));
   const inside = timings.filter(({us}) => us >= low && us <= high);
   const stride = Math.ceil(inside.length / 2000);
   const line = (name, x1, y1, x2, y2) => svg('line', {class: name, x1, y1, x2, y2});
