@@ -10,6 +10,7 @@ wgtune_library(wgtune_storage PCH protobuf
     schema.cc
     store.cc
     traces.cc
+    uploaders.cc
     uploads.cc
     usage.cc
   LINK wgtune_api_messages wgtune_digest SQLiteCpp)

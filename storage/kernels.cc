@@ -15,4 +15,9 @@ std::optional<v1::Kernel> FindKernel(Connection& db, const std::string& module_s
       entry, build);
 }
 
+bool IsModule(Connection& db, const std::string& sha256) {
+  return db.One<int>("SELECT 1 FROM kernels WHERE module = ?1 OR resizable = ?1", sha256)
+      .has_value();
+}
+
 }  // namespace wgtune::storage

@@ -17,4 +17,7 @@ void PutKernel(Connection& db, const v1::Kernel& kernel, const std::string& entr
 std::optional<v1::Kernel> FindKernel(Connection& db, const std::string& module_sha256,
                                      const std::string& entry, const std::string& build);
 
+// Whether an upload has been reflected, or is the rewritten form of one that has.
+bool IsModule(Connection& db, const std::string& sha256);
+
 }  // namespace wgtune::storage

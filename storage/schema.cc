@@ -31,6 +31,12 @@ CREATE TABLE upload_parts (
   PRIMARY KEY (upload, start)
 );
 
+CREATE TABLE uploaders (
+  sha256 TEXT NOT NULL REFERENCES uploads (sha256) ON DELETE CASCADE,
+  uid INTEGER NOT NULL,
+  PRIMARY KEY (sha256, uid)
+) WITHOUT ROWID;
+
 CREATE TABLE kernels (
   module TEXT NOT NULL REFERENCES uploads (sha256) ON DELETE CASCADE,
   entry TEXT NOT NULL,  -- as it was asked for, so perhaps empty
@@ -129,6 +135,10 @@ CREATE INDEX blobs_by_use ON blobs (used);
 -- Running totals, since counting rows takes time in proportion to their number.
 CREATE TABLE usage (pins, unfinished_jobs, old_jobs, spare_upload_bytes, blob_bytes, dispatches);
 INSERT INTO usage VALUES (0, 0, 0, 0, 0, 0);
+
+CREATE TABLE finished_jobs (state INTEGER PRIMARY KEY, count INTEGER NOT NULL);  -- evicted or not
+CREATE TRIGGER job_finished AFTER UPDATE OF state ON jobs WHEN old.state = 0 AND new.state != 0 BEGIN
+  INSERT INTO finished_jobs VALUES (new.state, 1) ON CONFLICT DO UPDATE SET count = count + 1; END;
 
 CREATE TRIGGER upload_held AFTER INSERT ON job_uploads BEGIN
   UPDATE uploads SET holds = holds + 1 WHERE sha256 = new.sha256; END;

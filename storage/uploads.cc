@@ -4,13 +4,10 @@
 #include "kernel/status/errors.h"
 
 namespace wgtune::storage {
-namespace {
 
 absl::Status NoSuchUpload(const std::string& sha256) {
   return Error(absl::StatusCode::kNotFound, "the daemon has no upload {}; upload it first", sha256);
 }
-
-}  // namespace
 
 int64_t BeginUpload(Connection& db) {
   return *db.One<int64_t>("INSERT INTO uploads DEFAULT VALUES RETURNING id");

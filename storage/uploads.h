@@ -28,6 +28,8 @@ std::string PutUpload(Connection& db, std::string_view content);
 // Marks an upload as just used. False if there is none.
 bool TouchUpload(Connection& db, const std::string& sha256);
 
+absl::Status NoSuchUpload(const std::string& sha256);
+
 // These are NotFound for an unknown upload.
 absl::StatusOr<uint64_t> UploadSize(Connection& db, const std::string& sha256);
 // The part that starts at `start`: 0, or the end of the part before.

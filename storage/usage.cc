@@ -11,4 +11,8 @@ Usage GetUsage(Connection& db) {
           row.Get<uint64_t>(3), row.Get<uint64_t>(4), row.Get<uint64_t>(5)};
 }
 
+uint64_t CountFinishedJobs(Connection& db, int state) {
+  return db.One<uint64_t>("SELECT count FROM finished_jobs WHERE state = ?", state).value_or(0);
+}
+
 }  // namespace wgtune::storage

@@ -20,4 +20,7 @@ struct Usage {
 
 Usage GetUsage(Connection& db);
 
+// How many jobs have ever ended in this v1::Job::State.
+uint64_t CountFinishedJobs(Connection& db, int state);
+
 }  // namespace wgtune::storage

@@ -46,7 +46,7 @@ wgtune_library(wgtune_terminal PCH protobuf
 target_link_libraries(wgtune_terminal PRIVATE nlohmann_json::nlohmann_json)
 
 wgtune_program(wgtune PCH grpc
-  LINK wgtune_connection wgtune_terminal CLI11::CLI11
+  LINK wgtune_connection wgtune_terminal wgtune_manual
   SOURCES
     command_line.cc
     commands/explain.cc

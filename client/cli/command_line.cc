@@ -4,6 +4,7 @@
 
 #include "client/cli/job/printable.h"
 #include "kernel/launch/nearest_name.h"
+#include "kernel/manual/manual.h"
 #include "kernel/status/errors.h"
 
 namespace wgtune::cli {
@@ -65,6 +66,7 @@ CommandLine::CommandLine(Arguments& arguments) : args_(arguments) {
   app_.get_formatter()->label("Positionals", "Arguments");
   app_.get_formatter()->column_width(32);
   app_.require_subcommand(0, 1);
+  AddManualFlags(app_, 1, "wgtuned(8), glslc(1)");
   AddGlobalOptions(app_);
   AddTuning();
   AddReports();

@@ -62,10 +62,16 @@ absl::StatusOr<std::filesystem::path> UserDatabase() {
   return state / "wgtune/wgtune.db";
 }
 
+std::filesystem::path UserConfig() {
+  std::filesystem::path folder = PathVariable("XDG_CONFIG_HOME");
+  if (!folder.is_absolute()) folder = PathVariable("HOME") / ".config";
+  return folder.is_absolute() ? folder / "wgtune/wgtuned.toml" : "";
+}
+
 absl::StatusOr<Location> Locate(const std::string& named) {
   if (!named.empty()) return Location{named};
   if (auto socket = PathVariable("WGTUNE_SOCKET"); !socket.empty()) return Location{socket};
-  if (auto socket = SystemSocket(); Dial(socket).ok()) return Location{socket};
+  if (auto socket = SystemSocket(); Dial(socket).ok()) return Location{socket, false, true};
   ASSIGN_OR_RETURN(auto socket, UserSocket());
   return Location{std::move(socket), true};
 }

@@ -17,10 +17,16 @@ absl::StatusOr<std::filesystem::path> UserSocket();
 // wgtune/wgtune.db in $XDG_STATE_HOME, or in ~/.local/state without that variable. Creates nothing.
 absl::StatusOr<std::filesystem::path> UserDatabase();
 
+// wgtune/wgtuned.toml in $XDG_CONFIG_HOME, or in ~/.config without that variable; empty with
+// neither.
+std::filesystem::path UserConfig();
+
 struct Location {
   std::filesystem::path socket;
   // Nothing named a socket and no system daemon listens, so a client may start the user's daemon.
   bool is_users = false;
+  // Nothing named a socket, and the system's takes connections.
+  bool is_systems = false;
 };
 
 // Where a client looks for the daemon: `named` unless it is empty, else $WGTUNE_SOCKET, else the

@@ -1,5 +1,6 @@
 wgtune_library(wgtune_service PCH grpc
   SOURCES
+    access_policy.cc
     admission.cc
     blob_cache.cc
     caller.cc
@@ -16,16 +17,23 @@ wgtune_library(wgtune_service PCH grpc
     job_runner.cc
     kernel_catalog.cc
     listener.cc
+    logging.cc
     look_up_cache.cc
+    metrics.cc
     pin_feed.cc
     pin_finder.cc
     pin_transfer.cc
+    privacy.cc
     problem_match.cc
+    reception.cc
     resize.cc
     retuner.cc
+    rpc_server.cc
     status_report.cc
     supervisor.cc
+    systemd_watchdog.cc
     task_queue.cc
+    tcp_port.cc
     trace_recorder.cc
     tuner_service.cc
     upload_parts.cc
@@ -36,6 +44,9 @@ wgtune_library(wgtune_service PCH grpc
        wgtune_health_api)
 target_link_libraries(wgtune_service PRIVATE wgtune_explain)
 
-wgtune_program(wgtuned SOURCES main.cc LINK wgtune_service wgtune_device CLI11::CLI11)
-set_property(SOURCE main.cc PROPERTY COMPILE_DEFINITIONS WGTUNE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(wgtune_service PRIVATE PkgConfig::systemd prometheus-cpp::pull)
+
+wgtune_program(wgtuned SOURCES config_file.cc flags.cc main.cc
+  LINK wgtune_service wgtune_device wgtune_manual tomlplusplus::tomlplusplus)
+set_property(SOURCE flags.cc PROPERTY COMPILE_DEFINITIONS WGTUNE_VERSION="${PROJECT_VERSION}")
 install(TARGETS wgtuned)

@@ -51,6 +51,7 @@ absl::StatusOr<storage::StoredBlob> BlobCache::BlobFor(const v1::GetPipelineRequ
       storage::PipelinesKey(answer.reply.launch(), answer.kernel->entry(), options, device),
       request.has_layout() ? storage::LayoutKey(request.layout()) : ""};
   ASSIGN_OR_RETURN(auto stored, Find(key));
+  hits_.Count(stored.has_value());
   if (stored) return *std::move(stored);
 
   ASSIGN_OR_RETURN(const auto devices, supervisor_.Known());

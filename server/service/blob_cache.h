@@ -4,6 +4,7 @@
 #include <mutex>
 #include <set>
 
+#include "server/service/hit_counter.h"
 #include "server/service/janitor.h"
 #include "server/service/pin_feed.h"
 #include "server/service/pin_finder.h"
@@ -26,6 +27,8 @@ class BlobCache {
   // Builds nothing.
   absl::StatusOr<std::optional<storage::StoredBlob>> Find(const storage::BlobKey& key);
 
+  const HitCounter& hits() const { return hits_; }
+
  private:
   absl::StatusOr<storage::StoredBlob> BlobFor(const v1::GetPipelineRequest& request,
                                               const Answer& answer, const v1::DeviceKey& device);
@@ -37,6 +40,7 @@ class BlobCache {
   Supervisor& supervisor_;
   PinFeed& feed_;
   Janitor& janitor_;
+  HitCounter hits_;
   std::mutex mutex_;
   std::condition_variable built_;
   std::set<std::string> building_;

@@ -3,6 +3,7 @@
 #include <absl/cleanup/cleanup.h>
 
 #include "kernel/launch/candidate.h"
+#include "server/service/privacy.h"
 #include "server/service/worker_session.h"
 
 namespace wgtune::service {
@@ -150,10 +151,11 @@ absl::Status AsSeenByClient(const absl::Status& status) {
                MessageOf(status));
 }
 
-absl::Status ServeRequests(Parts& parts, DispatchWriter& stream) {
+absl::Status ServeRequests(Parts& parts, const Caller& caller, DispatchWriter& stream) {
   v1::DispatchRequest request;
   if (!stream.Read(&request)) return absl::OkStatus();
   if (!request.has_spec()) return BadInput("spec: the first request of a stream must have it");
+  RETURN_IF_ERROR(parts.store.Read(CheckOwnInputs, caller, request.spec()));
   ASSIGN_OR_RETURN(const ReadyWorker worker, parts.supervisor.Ready());
   const v1::Device& device = worker.devices->selected;
   ASSIGN_OR_RETURN(const plan::Plan plan, parts.admission.PlanOf(request.spec(), device));
@@ -169,14 +171,14 @@ absl::Status ServeRequests(Parts& parts, DispatchWriter& stream) {
 
 }  // namespace
 
-absl::Status ServeDispatch(Parts& parts, DispatchWriter& stream) {
+absl::Status ServeDispatch(Parts& parts, const Caller& caller, DispatchWriter& stream) {
   const absl::Cleanup leave = [&] { --parts.dispatch_streams; };
   if (++parts.dispatch_streams > kMaxDispatchStreams) {
     return Error(absl::StatusCode::kResourceExhausted,
                  "{} Dispatch streams are open, which is the limit; close one",
                  kMaxDispatchStreams);
   }
-  const absl::Status status = AsSeenByClient(ServeRequests(parts, stream));
+  const absl::Status status = AsSeenByClient(ServeRequests(parts, caller, stream));
   // The client has its results, even if a full disk loses their timings.
   parts.dispatch_log.Flush().IgnoreError();
   return status;

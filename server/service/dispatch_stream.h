@@ -2,12 +2,14 @@
 
 #include <grpcpp/support/sync_stream.h>
 
+#include "server/service/caller.h"
 #include "server/service/parts.h"
 
 namespace wgtune::service {
 
 // Serves one Dispatch call to its end, and then frees its buffers.
 absl::Status ServeDispatch(
-    Parts& parts, grpc::ServerReaderWriter<v1::DispatchReply, v1::DispatchRequest>& stream);
+    Parts& parts, const Caller& caller,
+    grpc::ServerReaderWriter<v1::DispatchReply, v1::DispatchRequest>& stream);
 
 }  // namespace wgtune::service

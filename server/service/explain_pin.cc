@@ -5,6 +5,7 @@
 #include "server/explain/launch_figures.h"
 #include "server/explain/pm4.h"
 #include "server/service/pin_state.h"
+#include "server/service/privacy.h"
 #include "server/service/worker_session.h"
 #include "storage/jobs.h"
 #include "storage/pins.h"
@@ -133,7 +134,8 @@ absl::Status ComputePaths(const plan::Plan& plan, v1::Explanation& explanation) 
   return absl::OkStatus();
 }
 
-absl::StatusOr<v1::Explanation> ExplainOnWorker(Parts& parts, const v1::ExplainRequest& request,
+absl::StatusOr<v1::Explanation> ExplainOnWorker(Parts& parts, const Caller& caller,
+                                                const v1::ExplainRequest& request,
                                                 const std::function<bool()>& cancelled) {
   v1::Explanation explanation;
   ASSIGN_OR_RETURN(*explanation.mutable_pin(), parts.store.Read(storage::GetPin, request.pin_id()));
@@ -149,6 +151,7 @@ absl::StatusOr<v1::Explanation> ExplainOnWorker(Parts& parts, const v1::ExplainR
                  device.name(), pin.name());
   }
   ASSIGN_OR_RETURN(const auto record, parts.store.Read(storage::GetJobRecord, pin.job_id()));
+  RETURN_IF_ERROR(parts.store.Read(CheckPinInputs, caller, pin, record.request.spec()));
   ASSIGN_OR_RETURN(const plan::Plan plan, parts.admission.PlanOf(record.request.spec(), device));
   RETURN_IF_ERROR(ChoosePaths(request, plan, explanation));
   {
@@ -167,9 +170,10 @@ absl::StatusOr<v1::Explanation> ExplainOnWorker(Parts& parts, const v1::ExplainR
 
 }  // namespace
 
-absl::StatusOr<v1::Explanation> ExplainPin(Parts& parts, const v1::ExplainRequest& request,
+absl::StatusOr<v1::Explanation> ExplainPin(Parts& parts, const Caller& caller,
+                                           const v1::ExplainRequest& request,
                                            const std::function<bool()>& cancelled) {
-  absl::StatusOr<v1::Explanation> explanation = ExplainOnWorker(parts, request, cancelled);
+  absl::StatusOr<v1::Explanation> explanation = ExplainOnWorker(parts, caller, request, cancelled);
   // Unavailable would tell a client that the daemon itself has gone.
   if (!absl::IsUnavailable(explanation.status())) return explanation;
   return Error(absl::StatusCode::kAborted, "{}, so nothing was measured",

@@ -12,9 +12,8 @@ absl::Status DamagedExport(const std::string& cause) {
   return BadInput("the export is damaged ({}), so nothing was imported; export it again", cause);
 }
 
-absl::Status ReceiveUploadPart(storage::Store& store, const v1::ExportRecord::UploadPart& part,
+absl::Status ReceiveUploadPart(const v1::ExportRecord::UploadPart& part,
                                std::optional<UploadWriter>& upload) {
-  if (!upload) upload.emplace(store);
   RETURN_IF_ERROR(upload->Add(part.data()));
   if (!part.last()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const std::string sha256, upload->Finish());
@@ -25,7 +24,7 @@ absl::Status ReceiveUploadPart(storage::Store& store, const v1::ExportRecord::Up
 }  // namespace
 
 absl::StatusOr<std::vector<std::string>> ReceiveExport(
-    storage::Store& store, absl::FunctionRef<bool(v1::ExportRecord*)> receive) {
+    storage::Store& store, uint32_t uploader, absl::FunctionRef<bool(v1::ExportRecord*)> receive) {
   v1::ExportRecord record;
   if (!receive(&record) || !record.has_header()) return DamagedExport("it has no header");
   if (record.header().format_version() != kExportFormat) {
@@ -38,7 +37,8 @@ absl::StatusOr<std::vector<std::string>> ReceiveExport(
   std::optional<UploadWriter> upload;
   while (receive(&record)) {
     if (record.has_upload()) {
-      RETURN_IF_ERROR(ReceiveUploadPart(store, record.upload(), upload));
+      if (!upload) upload.emplace(store, uploader);
+      RETURN_IF_ERROR(ReceiveUploadPart(record.upload(), upload));
     } else if (record.has_pin() && !upload) {
       if (requests.size() == kMaxImportedPins) {
         return Error(absl::StatusCode::kResourceExhausted,

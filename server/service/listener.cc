@@ -2,10 +2,11 @@
 
 #include <absl/time/clock.h>
 #include <fcntl.h>
-#include <spdlog/spdlog.h>
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
+#include <systemd/sd-daemon.h>
 
 #include <cstring>
 
@@ -33,9 +34,35 @@ absl::StatusOr<UniqueFd> LockSocketPath(const std::filesystem::path& path) {
                path.string());
 }
 
+absl::StatusOr<std::filesystem::path> PathOfPassedSocket(int count) {
+  sockaddr_un address = {};
+  socklen_t size = sizeof(address) - 1;
+  if (count != 1 || sd_is_socket_unix(SD_LISTEN_FDS_START, SOCK_STREAM, 1, nullptr, 0) <= 0 ||
+      getsockname(SD_LISTEN_FDS_START, reinterpret_cast<sockaddr*>(&address), &size) != 0 ||
+      address.sun_path[0] == '\0') {
+    return BadInput("the socket unit must have one ListenStream, with a path; for TCP, see --tcp");
+  }
+  return std::filesystem::path(address.sun_path);
+}
+
+absl::Status MakeSocketFolder(const std::filesystem::path& folder, bool shared) {
+  std::error_code error;
+  if (std::filesystem::create_directories(folder, error) && shared) chmod(folder.c_str(), 0755);
+  if (error) return BadInput("cannot create the folder {}: {}", folder.string(), error.message());
+  return absl::OkStatus();
+}
+
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Listener>> Listener::Open(const std::filesystem::path& path) {
+absl::StatusOr<std::unique_ptr<Listener>> Listener::Open(const std::filesystem::path& path,
+                                                         bool shared) {
+  if (const int count = sd_listen_fds(/*unset_environment=*/1); count > 0) {
+    ASSIGN_OR_RETURN(std::filesystem::path passed, PathOfPassedSocket(count));
+    fcntl(SD_LISTEN_FDS_START, F_SETFL, O_NONBLOCK);
+    return std::unique_ptr<Listener>(
+        new Listener(std::move(passed), {}, UniqueFd(SD_LISTEN_FDS_START)));
+  }
+  RETURN_IF_ERROR(MakeSocketFolder(path.parent_path(), shared));
   struct stat found = {};
   if (lstat(path.c_str(), &found) == 0 && !S_ISSOCK(found.st_mode)) {
     return BadInput("{} exists and is not a socket; give --socket another path", path.string());
@@ -43,26 +70,22 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Open(const std::filesystem::
   ASSIGN_OR_RETURN(UniqueFd lock, LockSocketPath(path));
   unlink(path.c_str());
   ASSIGN_OR_RETURN(UniqueFd socket, endpoint::Listen(path));
+  if (shared) chmod(path.c_str(), 0666);
   return std::unique_ptr<Listener>(new Listener(path, std::move(lock), std::move(socket)));
 }
 
-absl::StatusOr<Listener::Client> Listener::Accept() {
+absl::StatusOr<UniqueFd> Listener::Accept() {
   UniqueFd client(accept4(socket_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
   if (!client.valid()) {
-    if (errno == EAGAIN || errno == ECONNABORTED || errno == EINTR) return Client();
+    if (errno == EAGAIN || errno == ECONNABORTED || errno == EINTR) return UniqueFd();
     return Error(absl::StatusCode::kResourceExhausted, "cannot take another client: {}",
                  std::strerror(errno));
   }
-  ucred peer = {.uid = static_cast<uid_t>(-1)};
-  socklen_t size = sizeof(peer);
-  getsockopt(client.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
-  if (peer.uid == 0 || peer.uid == geteuid()) return Client{std::move(client), {peer.uid, true}};
-  spdlog::warn("refused process {} of user {}", peer.pid, peer.uid);
-  return Client();
+  return client;
 }
 
 void Listener::Close() {
-  if (socket_.valid()) unlink(path_.c_str());
+  if (socket_.valid() && lock_.valid()) unlink(path_.c_str());
   socket_ = UniqueFd();
 }
 

@@ -6,7 +6,6 @@
 #include <memory>
 
 #include "kernel/endpoint/unique_fd.h"
-#include "server/service/caller.h"
 
 namespace wgtune::service {
 
@@ -14,24 +13,23 @@ namespace wgtune::service {
 // tell who has connected.
 class Listener {
  public:
-  // Locks the path, through PATH.lock, for as long as this lives. It replaces a socket that a dead
-  // daemon left, and nothing else.
-  static absl::StatusOr<std::unique_ptr<Listener>> Open(const std::filesystem::path& path);
+  // Takes the socket that systemd has passed, if any. Otherwise locks the path, through PATH.lock,
+  // for as long as this lives. It replaces a socket that a dead daemon left, and nothing else.
+  // All users can connect to a `shared` one.
+  static absl::StatusOr<std::unique_ptr<Listener>> Open(const std::filesystem::path& path,
+                                                        bool shared);
   ~Listener() { Close(); }
 
   // Readable when a client is waiting.
   int fd() const { return socket_.get(); }
 
-  struct Client {
-    UniqueFd connection;
-    Caller caller;
-  };
+  const std::filesystem::path& path() const { return path_; }
 
-  // A non-blocking connection from the daemon's own user or root. Not valid if none was waiting or
-  // it was another user's; an error if the process can take no more for now.
-  absl::StatusOr<Client> Accept();
+  // A non-blocking connection. Not valid if none was waiting; an error if the process can take no
+  // more for now.
+  absl::StatusOr<UniqueFd> Accept();
 
-  // Removes the socket, and keeps the lock.
+  // Removes the socket unless it is systemd's, and keeps the lock.
   void Close();
 
  private:
@@ -39,6 +37,7 @@ class Listener {
       : path_(std::move(path)), lock_(std::move(lock)), socket_(std::move(socket)) {}
 
   const std::filesystem::path path_;
+  // Not valid for systemd's socket.
   const UniqueFd lock_;
   UniqueFd socket_;
 };

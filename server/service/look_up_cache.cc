@@ -17,8 +17,10 @@ absl::Status LookUpCache::LookUp(const v1::LookUpRequest& request, v1::LookUpRep
   if (const std::optional<Entry> known = recent_.Find(key);
       known && known->generation == entry.generation && known->devices == entry.devices) {
     reply.ParseFromString(known->reply);
+    hits_.Count(true);
     return absl::OkStatus();
   }
+  hits_.Count(false);
   ASSIGN_OR_RETURN(Answer answer, finder_.Find(request));
   reply.Swap(&answer.reply);
   if (reply.source() == v1::LookUpReply::PIN && (request.has_device() || entry.devices)) {

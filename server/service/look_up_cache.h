@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "server/service/hit_counter.h"
 #include "server/service/pin_feed.h"
 #include "server/service/pin_finder.h"
 #include "server/service/recent_map.h"
@@ -20,6 +21,7 @@ class LookUpCache {
 
   size_t size() const { return recent_.size(); }
   size_t limit() const { return recent_.limit(); }
+  const HitCounter& hits() const { return hits_; }
 
  private:
   struct Entry {
@@ -32,6 +34,7 @@ class LookUpCache {
   Supervisor& supervisor_;
   PinFeed& feed_;
   PinFinder& finder_;
+  HitCounter hits_;
   RecentMap<Entry> recent_{8192};
 };
 

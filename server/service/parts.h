@@ -34,6 +34,8 @@ struct Parts {
   BlobCache blobs{store, supervisor, feed, janitor};
   DispatchLog dispatch_log{store, janitor};
 
+  // Submits that were answered from the store, and those that became jobs.
+  HitCounter stored_results{};
   const absl::Time started = absl::Now();
   std::atomic<uint32_t> dispatch_streams = 0;
   // Held by the Explain call whose buffers are on the device.

@@ -6,6 +6,7 @@
 #include "kernel/launch/geometry.h"
 #include "server/service/pin_state.h"
 #include "server/service/problem_match.h"
+#include "storage/kernels.h"
 #include "storage/pins.h"
 
 namespace wgtune::service {
@@ -98,6 +99,13 @@ absl::Status ServeNearest(storage::Connection& db, const std::vector<v1::Problem
   return absl::OkStatus();
 }
 
+// Anyone may look up, and why an upload is no module would tell of a private input.
+bool MayTellWhy(storage::Store& store, const std::string& module_sha256) {
+  constexpr size_t kHashLength = 64;
+  return module_sha256.size() != kHashLength ||
+         store.Read(storage::IsModule, module_sha256).value_or(true);
+}
+
 std::string WhyWithheld(const v1::Pin& pin) {
   return fmt::format(pin.state() == v1::Pin::UNCHECKED
                          ? fmt::runtime("pin {} was imported, and is yet to be checked here")
@@ -111,7 +119,8 @@ absl::StatusOr<Answer> PinFinder::Find(const v1::LookUpRequest& request) {
   RETURN_IF_ERROR(CheckRequest(request));
   Answer answer;
   auto kernel = kernels_.Get(request.problem().module_sha256(), request.problem().entry());
-  if (absl::IsNotFound(kernel.status())) {
+  if (absl::IsNotFound(kernel.status()) ||
+      (!kernel.ok() && !MayTellWhy(store_, request.problem().module_sha256()))) {
     answer.reply.set_reason("this kernel has no pin: the daemon has never seen its module");
     return answer;
   }

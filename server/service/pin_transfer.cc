@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "server/service/export_reader.h"
+#include "server/service/privacy.h"
 #include "server/service/upload_parts.h"
 #include "storage/pins.h"
 
@@ -11,8 +12,9 @@ namespace {
 
 class Exporter {
  public:
-  Exporter(storage::Store& store, absl::FunctionRef<bool(const v1::ExportRecord&)> send)
-      : store_(store), send_(send) {}
+  Exporter(storage::Store& store, const Caller& caller,
+           absl::FunctionRef<bool(const v1::ExportRecord&)> send)
+      : store_(store), caller_(caller), send_(send) {}
 
   absl::Status Send(const v1::ExportRecord& record) {
     return send_(record) ? absl::OkStatus() : absl::CancelledError();
@@ -24,6 +26,8 @@ class Exporter {
       ASSIGN_OR_RETURN(const std::vector<v1::ExportRecord> records, store_.Read(ReadPage, page));
       if (records.empty()) return absl::OkStatus();
       for (const v1::ExportRecord& record : records) {
+        RETURN_IF_ERROR(
+            store_.Read(CheckPinInputs, caller_, record.pin().pin(), record.pin().spec()));
         for (const std::string& sha256 : UploadsOf(record.pin().spec())) {
           if (sent_uploads_.insert(sha256).second) RETURN_IF_ERROR(SendUpload(sha256));
         }
@@ -60,6 +64,7 @@ class Exporter {
   }
 
   storage::Store& store_;
+  const Caller caller_;
   absl::FunctionRef<bool(const v1::ExportRecord&)> send_;
   absl::flat_hash_set<std::string> sent_uploads_;
   uint32_t sent_pins_ = 0;
@@ -67,7 +72,8 @@ class Exporter {
 
 }  // namespace
 
-absl::Status ExportPins(storage::Store& store, const v1::ExportRequest& request,
+absl::Status ExportPins(storage::Store& store, const Caller& caller,
+                        const v1::ExportRequest& request,
                         absl::FunctionRef<bool(const v1::ExportRecord&)> send) {
   std::set<std::string> names(request.names().begin(), request.names().end());
   for (const std::string& name : names) {
@@ -79,7 +85,7 @@ absl::Status ExportPins(storage::Store& store, const v1::ExportRequest& request,
   }
   if (names.empty()) names.insert("");
 
-  Exporter exporter(store, send);
+  Exporter exporter(store, caller, send);
   v1::ExportRecord record;
   record.mutable_header()->set_format_version(kExportFormat);
   RETURN_IF_ERROR(exporter.Send(record));
@@ -90,7 +96,8 @@ absl::Status ExportPins(storage::Store& store, const v1::ExportRequest& request,
 
 absl::StatusOr<v1::ImportReply> ImportPins(Parts& parts, const Caller& caller,
                                            absl::FunctionRef<bool(v1::ExportRecord*)> receive) {
-  const absl::StatusOr<std::vector<std::string>> requests = ReceiveExport(parts.store, receive);
+  const absl::StatusOr<std::vector<std::string>> requests =
+      ReceiveExport(parts.store, caller.uid, receive);
   if (!requests.ok()) parts.janitor.Wake();
   RETURN_IF_ERROR(requests.status());
   RETURN_IF_ERROR(parts.supervisor.Ready().status());
@@ -98,8 +105,9 @@ absl::StatusOr<v1::ImportReply> ImportPins(Parts& parts, const Caller& caller,
   for (const std::string& serialized : *requests) {
     v1::SubmitRequest request;
     request.ParseFromString(serialized);
+    const absl::Status own = parts.store.Read(CheckOwnInputs, caller, request.spec());
     absl::StatusOr<v1::Job> job =
-        parts.admission.Admit(request, storage::Origin::kImport, caller.uid);
+        !own.ok() ? own : parts.admission.Admit(request, storage::Origin::kImport, caller.uid);
     if (absl::IsInvalidArgument(job.status()) || absl::IsNotFound(job.status())) {
       job = parts.admission.Reject(request, storage::Origin::kImport, caller.uid, job.status());
     }

@@ -8,7 +8,9 @@
 // Moves pins between daemons, as a stream of v1::ExportRecord.
 namespace wgtune::service {
 
-absl::Status ExportPins(storage::Store& store, const v1::ExportRequest& request,
+// Fails at a pin whose inputs the caller may not read.
+absl::Status ExportPins(storage::Store& store, const Caller& caller,
+                        const v1::ExportRequest& request,
                         absl::FunctionRef<bool(const v1::ExportRecord&)> send);
 
 // Submits a job to check each pin, once the whole export has arrived; a damaged one imports no pin.

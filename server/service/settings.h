@@ -3,14 +3,31 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <vector>
 
 namespace wgtune::service {
+
+struct TcpSettings {
+  // Empty means no TCP.
+  std::string address;
+  std::filesystem::path certificate;
+  std::filesystem::path key;
+  std::filesystem::path client_authority;
+  // Each is COMMON_NAME=USER.
+  std::vector<std::string> clients;
+};
 
 // How a daemon is run. docs/daemon.md describes each as a flag.
 struct Settings {
   std::string version;
   std::filesystem::path socket;
   std::filesystem::path database;
+  std::string log_level = "info";
+  // Empty means that only root and the daemon's user are let in.
+  std::string group;
+  TcpSettings tcp;
+  // Empty means no metrics.
+  std::string metrics;
   // 0 means never.
   double idle_exit_s = 0;
   double worker_timeout_s = 300;

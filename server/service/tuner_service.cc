@@ -8,6 +8,7 @@
 #include "server/service/explain_pin.h"
 #include "server/service/job_result.h"
 #include "server/service/pin_transfer.h"
+#include "server/service/privacy.h"
 #include "server/service/status_report.h"
 #include "server/service/upload_parts.h"
 #include "storage/pins.h"
@@ -22,6 +23,9 @@ using Context = grpc::ServerContext;
 
 // A client drops trailers over 8 kB, in which a byte of the message may take three.
 constexpr size_t kMaxErrorBytes = 2'500;
+
+// All that a guest may call. Any other method, whenever it is added, is refused.
+constexpr std::string_view kGuestMethods[] = {"LookUp", "GetPipeline", "WatchPins"};
 
 grpc::Status Outcome(const absl::Status& status) {
   if (status.message().size() <= kMaxErrorBytes) return ToGrpc(status);
@@ -54,12 +58,15 @@ absl::StatusOr<std::string> ListPage(storage::Store& store, List list,
 
 class TunerService final : public v1::Tuner::Service {
  public:
-  explicit TunerService(Parts& parts) : parts_(parts), store_(parts.store) {}
+  TunerService(Parts& parts, Audience audience)
+      : parts_(parts), store_(parts.store), for_guests_(audience == Audience::kGuests) {
+    if (for_guests_) CloseToGuests();
+  }
 
   grpc::Status Upload(Context* context, grpc::ServerReader<v1::UploadRequest>* reader,
                       v1::UploadReply* reply) override {
     return Outcome([&]() -> absl::Status {
-      UploadWriter upload(store_);
+      UploadWriter upload(store_, CallerOf(*context).uid);
       for (v1::UploadRequest part; reader->Read(&part);) RETURN_IF_ERROR(upload.Add(part.data()));
       if (context->IsCancelled()) return absl::CancelledError();
       ASSIGN_OR_RETURN(*reply->mutable_sha256(), upload.Finish());
@@ -69,17 +76,21 @@ class TunerService final : public v1::Tuner::Service {
   }
 
   // The caller is about to use what it does not send, so that counts as just uploaded.
-  grpc::Status FindMissing(Context*, const v1::FindMissingRequest* request,
+  grpc::Status FindMissing(Context* context, const v1::FindMissingRequest* request,
                            v1::FindMissingReply* reply) override {
+    const Caller caller = CallerOf(*context);
     return Outcome(store_.Write([&](storage::Connection& db) {
       for (const std::string& sha256 : request->sha256()) {
-        if (!storage::TouchUpload(db, sha256)) reply->add_sha256(sha256);
+        if (!MayRead(db, caller, sha256) || !storage::TouchUpload(db, sha256))
+          reply->add_sha256(sha256);
       }
     }));
   }
 
-  grpc::Status Download(Context*, const v1::DownloadRequest* request,
+  grpc::Status Download(Context* context, const v1::DownloadRequest* request,
                         grpc::ServerWriter<v1::Chunk>* writer) override {
+    const absl::Status own = store_.Read(CheckReadable, CallerOf(*context), request->sha256());
+    if (!own.ok()) return Outcome(own);
     return Outcome(ForEachPart(store_, request->sha256(), [&](UploadPart part) {
       v1::Chunk chunk;
       chunk.set_data(std::move(part.data));
@@ -87,7 +98,11 @@ class TunerService final : public v1::Tuner::Service {
     }));
   }
 
-  grpc::Status Inspect(Context*, const v1::InspectRequest* request, v1::Kernel* reply) override {
+  grpc::Status Inspect(Context* context, const v1::InspectRequest* request,
+                       v1::Kernel* reply) override {
+    const absl::Status own =
+        store_.Read(CheckReadable, CallerOf(*context), request->module_sha256());
+    if (!own.ok()) return Outcome(own);
     const auto kernel = parts_.kernels.Get(request->module_sha256(), request->entry());
     if (kernel.ok()) *reply = **kernel;
     return Outcome(kernel.status());
@@ -95,9 +110,12 @@ class TunerService final : public v1::Tuner::Service {
 
   grpc::Status Submit(Context* context, const v1::SubmitRequest* request, v1::Job* reply) override {
     return Outcome([&]() -> absl::Status {
-      ASSIGN_OR_RETURN(
-          *reply, parts_.admission.Admit(*request, storage::Origin::kUser, CallerOf(*context).uid));
+      const Caller caller = CallerOf(*context);
+      RETURN_IF_ERROR(store_.Read(CheckOwnInputs, caller, request->spec()));
+      ASSIGN_OR_RETURN(*reply,
+                       parts_.admission.Admit(*request, storage::Origin::kUser, caller.uid));
       *reply->mutable_spec() = request->spec();
+      parts_.stored_results.Count(reply->from_store());
       return reply->from_store() ? absl::OkStatus() : store_.Sync();
     }());
   }
@@ -105,22 +123,29 @@ class TunerService final : public v1::Tuner::Service {
   grpc::Status Watch(Context* context, const v1::JobRequest* request,
                      grpc::ServerWriter<v1::Job>* writer) override {
     return Outcome(parts_.queue.Watch(
-        request->id(), [&](const v1::Job& job) { return writer->Write(job); },
+        request->id(),
+        [&](v1::Job job) { return Withhold(*context, job).ok() && writer->Write(job); },
         [&] { return context->IsCancelled(); }));
   }
 
-  grpc::Status GetJob(Context*, const v1::JobRequest* request, v1::Job* reply) override {
-    return Outcome(parts_.queue.Get(request->id()), reply);
+  grpc::Status GetJob(Context* context, const v1::JobRequest* request, v1::Job* reply) override {
+    return Outcome([&]() -> absl::Status {
+      ASSIGN_OR_RETURN(*reply, parts_.queue.Get(request->id()));
+      return Withhold(*context, *reply);
+    }());
   }
 
   grpc::Status GetTrace(Context*, const v1::JobRequest* request, v1::Trace* reply) override {
     return Outcome(store_.Read(storage::GetTrace, request->id()), reply);
   }
 
-  grpc::Status ListJobs(Context*, const v1::ListRequest* request,
+  grpc::Status ListJobs(Context* context, const v1::ListRequest* request,
                         v1::ListJobsReply* reply) override {
     auto token = ListPage(store_, storage::ListJobs, *request, *reply->mutable_jobs());
-    for (v1::Job& job : *reply->mutable_jobs()) parts_.queue.Refresh(job);
+    for (v1::Job& job : *reply->mutable_jobs()) {
+      parts_.queue.Refresh(job);
+      if (const absl::Status status = Withhold(*context, job); !status.ok()) return Outcome(status);
+    }
     return Outcome(std::move(token), reply->mutable_next_page_token());
   }
 
@@ -131,12 +156,12 @@ class TunerService final : public v1::Tuner::Service {
   }
 
   grpc::Status LookUp(Context*, const v1::LookUpRequest* request, v1::LookUpReply* reply) override {
-    return Outcome(parts_.look_ups.LookUp(*request, *reply));
+    return Outcome(parts_.look_ups.LookUp(AsAllowed(*request), *reply));
   }
 
   grpc::Status GetPipeline(Context*, const v1::GetPipelineRequest* request,
                            v1::GetPipelineReply* reply) override {
-    absl::StatusOr<Answer> answer = parts_.finder.Find(request->look_up());
+    absl::StatusOr<Answer> answer = parts_.finder.Find(AsAllowed(request->look_up()));
     if (!answer.ok()) return Outcome(answer.status());
     return Outcome(parts_.blobs.Complete(*request, *std::move(answer)), reply);
   }
@@ -171,15 +196,20 @@ class TunerService final : public v1::Tuner::Service {
 
   grpc::Status WatchPins(Context* context, const v1::WatchPinsRequest*,
                          grpc::ServerWriter<v1::PinChange>* writer) override {
-    parts_.feed.Follow([&](const v1::PinChange& change) { return writer->Write(change); },
-                       [&] { return context->IsCancelled(); });
+    // A module's hash is a guest's proof of holding it, so they are told of none.
+    parts_.feed.Follow(
+        [&](const v1::PinChange& change) {
+          return writer->Write(for_guests_ ? v1::PinChange() : change);
+        },
+        [&] { return context->IsCancelled(); });
     return {grpc::UNAVAILABLE, "the daemon is stopping"};
   }
 
-  grpc::Status Export(Context*, const v1::ExportRequest* request,
+  grpc::Status Export(Context* context, const v1::ExportRequest* request,
                       grpc::ServerWriter<v1::ExportRecord>* writer) override {
-    return Outcome(ExportPins(
-        store_, *request, [&](const v1::ExportRecord& record) { return writer->Write(record); }));
+    return Outcome(
+        ExportPins(store_, CallerOf(*context), *request,
+                   [&](const v1::ExportRecord& record) { return writer->Write(record); }));
   }
 
   grpc::Status Import(Context* context, grpc::ServerReader<v1::ExportRecord>* reader,
@@ -190,8 +220,9 @@ class TunerService final : public v1::Tuner::Service {
   }
 
   grpc::Status Dispatch(
-      Context*, grpc::ServerReaderWriter<v1::DispatchReply, v1::DispatchRequest>* stream) override {
-    return Outcome(ServeDispatch(parts_, *stream));
+      Context* context,
+      grpc::ServerReaderWriter<v1::DispatchReply, v1::DispatchRequest>* stream) override {
+    return Outcome(ServeDispatch(parts_, CallerOf(*context), *stream));
   }
 
   grpc::Status Wake(Context*, const v1::WakeRequest*, v1::WakeReply*) override {
@@ -200,7 +231,9 @@ class TunerService final : public v1::Tuner::Service {
 
   grpc::Status Explain(Context* context, const v1::ExplainRequest* request,
                        v1::Explanation* reply) override {
-    return Outcome(ExplainPin(parts_, *request, [&] { return context->IsCancelled(); }), reply);
+    return Outcome(
+        ExplainPin(parts_, CallerOf(*context), *request, [&] { return context->IsCancelled(); }),
+        reply);
   }
 
   grpc::Status ListDevices(Context*, const v1::ListDevicesRequest*,
@@ -215,14 +248,40 @@ class TunerService final : public v1::Tuner::Service {
   }
 
  private:
+  void CloseToGuests() {
+    const google::protobuf::ServiceDescriptor& service =
+        *v1::Chunk::descriptor()->file()->FindServiceByName("Tuner");
+    for (int index = 0; index < service.method_count(); ++index) {
+      if (std::ranges::count(kGuestMethods, service.method(index)->name()) > 0) continue;
+      // The service owns the handler, which replaces the one above.
+      MarkMethodStreamed(
+          index, new grpc::internal::ErrorMethodHandler<grpc::PERMISSION_DENIED>(fmt::format(
+                     "this daemon lets you only look up pins; join the group `{}` and log in "
+                     "again, or run a wgtuned of your own and name its --socket",
+                     parts_.settings.group)));
+    }
+  }
+
+  v1::LookUpRequest AsAllowed(v1::LookUpRequest request) const {
+    if (for_guests_) request.clear_tune_on_miss();
+    return request;
+  }
+
+  absl::Status Withhold(const Context& context, v1::Job& job) {
+    const Caller caller = CallerOf(context);
+    if (caller.sees_all()) return absl::OkStatus();
+    return store_.Read([&](storage::Connection& db) { WithholdInputs(db, caller, job); });
+  }
+
   Parts& parts_;
   storage::Store& store_;
+  const bool for_guests_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeTunerService(Parts& parts) {
-  return std::make_unique<TunerService>(parts);
+std::unique_ptr<grpc::Service> MakeTunerService(Parts& parts, Audience audience) {
+  return std::make_unique<TunerService>(parts, audience);
 }
 
 }  // namespace wgtune::service

@@ -1,5 +1,6 @@
 #include "server/service/upload_parts.h"
 
+#include "storage/uploaders.h"
 #include "storage/uploads.h"
 
 namespace wgtune::service {
@@ -43,6 +44,7 @@ absl::StatusOr<std::string> UploadWriter::Finish() {
   std::string sha256 = digest_.Finish();
   RETURN_IF_ERROR(store_.Write([&](storage::Connection& db) {
     storage::FinishUpload(db, WritePending(db), sha256, bytes_);
+    storage::AddUploader(db, sha256, uploader_);
   }));
   upload_.reset();
   return sha256;

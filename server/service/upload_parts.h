@@ -18,7 +18,7 @@ namespace wgtune::service {
 // Stores one upload. If it is not finished, nothing is left of it.
 class UploadWriter {
  public:
-  explicit UploadWriter(storage::Store& store) : store_(store) {}
+  UploadWriter(storage::Store& store, uint32_t uploader) : store_(store), uploader_(uploader) {}
   UploadWriter(const UploadWriter&) = delete;
   UploadWriter& operator=(const UploadWriter&) = delete;
   ~UploadWriter();
@@ -31,6 +31,7 @@ class UploadWriter {
   int64_t WritePending(storage::Connection& db);
 
   storage::Store& store_;
+  const uint32_t uploader_;
   std::optional<int64_t> upload_;
   Sha256Stream digest_;
   uint64_t bytes_ = 0;

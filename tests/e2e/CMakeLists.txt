@@ -10,6 +10,8 @@ wgtune_test(e2e_test
     shipped_kernels_test.cc
     suite_test.cc
     kernels_test.cc
+    service/access_test.cc
+    service/configuration_test.cc
     service/correctness_test.cc
     service/dispatch_test.cc
     service/jobs_test.cc

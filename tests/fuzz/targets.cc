@@ -175,7 +175,8 @@ absl::Status RunImport(const std::string& input, World& world) {
     *record = records[next++];
     return true;
   };
-  ASSIGN_OR_RETURN(const auto requests, service::ReceiveExport(*world.store, receive));
+  ASSIGN_OR_RETURN(const auto requests,
+                   service::ReceiveExport(*world.store, /*uploader=*/0, receive));
   for (const std::string& serialized : requests) {
     v1::SubmitRequest request;
     Promise(request.ParseFromString(serialized), "an imported pin can be submitted");

@@ -5,6 +5,22 @@
 #include "kernel/endpoint/unix_socket.h"
 
 namespace wgtune::cli {
+namespace {
+
+// Any other outcome is left for the command's own call to meet and report.
+bool OnlyServesLookUps(const std::filesystem::path& socket) {
+  const auto channel = endpoint::Connect(socket);
+  if (!channel.ok()) return false;
+  grpc::ClientContext context;
+  context.set_deadline(std::chrono::system_clock::now() + std::chrono::seconds(10));
+  v1::ListRequest request;
+  request.set_page_size(1);
+  v1::ListPinsReply reply;
+  return v1::Tuner::NewStub(*channel)->ListPins(&context, request, &reply).error_code() ==
+         grpc::PERMISSION_DENIED;
+}
+
+}  // namespace
 
 void Connection::Prepare() {
   if (!prepared_) prepared_ = FindOrStart();
@@ -17,7 +33,15 @@ void Connection::PrepareToTune() {
 }
 
 absl::Status Connection::FindOrStart() {
-  ASSIGN_OR_RETURN(const endpoint::Location location, endpoint::Locate(socket_));
+  ASSIGN_OR_RETURN(endpoint::Location location, endpoint::Locate(socket_));
+  if (location.is_systems && OnlyServesLookUps(location.socket)) {
+    ASSIGN_OR_RETURN(location.socket, endpoint::UserSocket());
+    location.is_users = true;
+    fmt::print(stderr,
+               "wgtune: the system's daemon lets you only look up, so this uses your own; "
+               "applications get its pins with WGTUNE_SOCKET={}\n",
+               location.socket.string());
+  }
   socket_ = location.socket;
   absl::StatusOr<UniqueFd> connection = endpoint::Dial(location.socket);
   if (connection.ok()) {

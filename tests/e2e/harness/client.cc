@@ -23,9 +23,14 @@ std::string CompileGlsl(const std::string& source, const std::vector<std::string
 }
 
 absl::Status Client::Connect(const std::filesystem::path& socket) {
-  ASSIGN_OR_RETURN(channel_, endpoint::Connect(socket));
-  stub_ = v1::Tuner::NewStub(channel_);
+  ASSIGN_OR_RETURN(auto channel, endpoint::Connect(socket));
+  Attach(std::move(channel));
   return absl::OkStatus();
+}
+
+void Client::Attach(std::shared_ptr<grpc::Channel> channel) {
+  channel_ = std::move(channel);
+  stub_ = v1::Tuner::NewStub(channel_);
 }
 
 std::string Client::Upload(std::string_view content) const {

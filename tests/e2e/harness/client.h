@@ -42,6 +42,7 @@ class Client {
  public:
   // Unavailable if no daemon listens at `socket`.
   absl::Status Connect(const std::filesystem::path& socket);
+  void Attach(std::shared_ptr<grpc::Channel> channel);
 
   const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
   Stub& stub() const { return *stub_; }

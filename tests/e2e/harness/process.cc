@@ -43,6 +43,7 @@ Environment HomeIn(const std::filesystem::path& folder) {
   return {{"HOME", folder},
           {"XDG_RUNTIME_DIR", folder},
           {"XDG_STATE_HOME", folder / "state"},
+          {"XDG_CONFIG_HOME", folder / "config"},
           {"XDG_CACHE_HOME", folder / "cache"},
           {"WGTUNE_SYSTEM_SOCKET", folder / "system.sock"},
           {"WGTUNE_LOCK_DIR", folder},
