@@ -44,7 +44,7 @@ function executionFacts(path) {
     computed && facts('computed', [
       ['groups', whole(computed.groups)],
       path.launch.regions.length > 1 && ['regions, with the tails', path.launch.regions.length],
-      ['wavefronts per group', `${computed.waves_per_group} of ${computed.wave_width} lanes`],
+      ['wavefronts per group', `${computed.waves_per_group}, each ${computed.wave_width} lanes wide`],
       ['idle lanes', `${Number((100 * computed.idle_share).toFixed(1))}%`],
       'groups_per_unit' in computed && ['groups per compute unit', digits(computed.groups_per_unit)],
     ]),
