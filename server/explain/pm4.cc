@@ -56,6 +56,7 @@ v1::Pm4Packet SetRegisters(uint32_t address, const char* purpose, std::vector<Wo
 
 v1::Pm4Packet SizePacket(const Dims& local) {
   std::vector<Word> words;
+  words.reserve(local.size());
   for (size_t axis = 0; axis < local.size(); ++axis) {
     words.push_back(WordOf(local[axis], fmt::format("COMPUTE_NUM_THREAD_{}", "XYZ"[axis]),
                            fmt::format("NUM_THREAD_FULL = {}", local[axis])));
@@ -65,6 +66,7 @@ v1::Pm4Packet SizePacket(const Dims& local) {
 
 std::vector<Word> GroupCountWords(const Dims& groups) {
   std::vector<Word> words;
+  words.reserve(groups.size());
   for (size_t axis = 0; axis < groups.size(); ++axis) {
     words.push_back(WordOf(groups[axis], fmt::format("DIM_{}", "XYZ"[axis]),
                            fmt::format("groups in {} = {}", kAxisNames[axis], groups[axis])));
