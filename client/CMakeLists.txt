@@ -1,2 +1,3 @@
+add_subdirectory(layer)
 add_subdirectory(lib)
 add_subdirectory(cli)

@@ -46,9 +46,10 @@ wgtune_library(wgtune_terminal PCH protobuf
 target_link_libraries(wgtune_terminal PRIVATE nlohmann_json::nlohmann_json)
 
 wgtune_program(wgtune PCH grpc
-  LINK wgtune_connection wgtune_terminal wgtune_manual
+  LINK wgtune_connection wgtune_exchange wgtune_terminal wgtune_manual
   SOURCES
     command_line.cc
+    commands/exec.cc
     commands/explain.cc
     commands/follow.cc
     commands/host.cc
@@ -56,16 +57,26 @@ wgtune_program(wgtune PCH grpc
     commands/jobs.cc
     commands/kernels.cc
     commands/pins.cc
+    commands/record.cc
     commands/reports.cc
     commands/run.cc
     commands/session.cc
     commands/sharing.cc
     commands/tune.cc
     main.cc
+    program/captured_job.cc
+    program/layer_run.cc
+    program/recording.cc
+    program/recording_report.cc
+    program/run_program.cc
+    program/substitutions.cc
     report/page.cc
 )
 include(report/embed_page.cmake)
 target_include_directories(wgtune PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 set_source_files_properties(command_line.cc PROPERTIES
   COMPILE_DEFINITIONS WGTUNE_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
+set_property(SOURCE program/layer_run.cc PROPERTY COMPILE_DEFINITIONS
+  WGTUNE_LAYER_FROM_PROGRAMS="$<TARGET_PROPERTY:VkLayer_wgtune,FOLDER_FROM_PROGRAMS>")
+add_dependencies(wgtune VkLayer_wgtune)
 install(TARGETS wgtune)

@@ -25,6 +25,8 @@ class CommandLine {
   void AddReports();
   void AddKernels();
   void AddPins();
+  void AddPrograms();
+  int SplitOffProgram(int argc, const char* const* argv);
   void AddGlobalOptions(CLI::App& command);
   void AddSourceOptions(CLI::App& command);
   void AddJobOptions(CLI::App& command);
@@ -72,6 +74,7 @@ CommandLine::CommandLine(Arguments& arguments) : args_(arguments) {
   AddReports();
   AddKernels();
   AddPins();
+  AddPrograms();
   group_ = "Daemon";
   Add("devices", ListDevices, "List the Vulkan devices and their limits", "  wgtune devices");
   Add("status", ShowStatus, "Show the daemon, its queue and its caches", "  wgtune status --json");
@@ -256,9 +259,38 @@ void CommandLine::AddPins() {
   read.add_flag("--detach", args_.detach, "Do not wait for the checks");
 }
 
+void CommandLine::AddPrograms() {
+  group_ = "Unmodified programs";
+  CLI::App& record = Add("record", RecordProgram, "Run the program after --, and tune its kernels",
+                         R"(  wgtune record -- ./simulate --steps 10
+  wgtune record --out jobs --budget 5s -- python3 infer.py)");
+  record.allow_extras();
+  record.add_option("--out", args_.keep, "Keep the jobs and their data in this new folder")
+      ->type_name("FOLDER");
+  AddCount(record, "--max-capture", args_.max_capture_mib, "Capture at most this many MiB; 1024");
+  AddText(record, "--budget", "TIME", args_.job.budget, "Search each kernel for at most this long");
+  AddCount(record, "--evaluations", args_.job.evaluations, "Try this many candidates for each");
+  Add("exec", ExecProgram, "Run the program after -- with the pinned sizes",
+      "  wgtune exec -- ./simulate --steps 100000")
+      .allow_extras();
+}
+
+// CLI11 would split a program's argument such as "[a,b]", so it must not see them. Returns how many
+// words are wgtune's own.
+int CommandLine::SplitOffProgram(int argc, const char* const* argv) {
+  const std::vector<std::string> words(argv, argv + argc);
+  const auto dashes = std::ranges::find(words, "--");
+  const std::vector<CLI::App*> commands = app_.get_subcommands({});
+  const auto name = std::ranges::find_first_of(words.begin() + 1, dashes, commands.begin(),
+                                               commands.end(), {}, {}, &CLI::App::get_name);
+  if (dashes == words.end() || (*name != "record" && *name != "exec")) return argc;
+  args_.program.assign(dashes + 1, words.end());
+  return dashes - words.begin();
+}
+
 absl::StatusOr<Command*> CommandLine::Parse(int argc, const char* const* argv) {
   try {
-    app_.parse(argc, argv);
+    app_.parse(SplitOffProgram(argc, argv), argv);
   } catch (const CLI::Success& done) {
     app_.exit(done);
     return nullptr;
@@ -278,6 +310,14 @@ absl::StatusOr<Command*> CommandLine::Parse(int argc, const char* const* argv) {
                     nearest.empty() ? "see `wgtune --help`" : "did you mean `" + nearest + "`?");
   }
   if (chosen_ == nullptr) return BadInput("name a command\n\n{}", app_.help());
+  if (chosen_ == RecordProgram || chosen_ == ExecProgram) {
+    const std::string name = app_.get_subcommands()[0]->get_name();
+    const std::vector<std::string> extra = app_.remaining(/*recurse=*/true);
+    if (!extra.empty() || args_.program.empty()) {
+      return BadInput("{}name the program after `--`, as in `wgtune {} -- PROGRAM ARGS...`",
+                      extra.empty() ? "" : "`" + extra[0] + "` is not an option; ", name);
+    }
+  }
   return chosen_;
 }
 

@@ -2,6 +2,7 @@ wgtune_library(wgtune_launch PCH protobuf LINK wgtune_model SOURCES
   default_local.cc
   expression.cc
   expression_parser.cc
+  formats.cc
   geometry.cc
   job_limits.cc
   nearest_name.cc

@@ -9,7 +9,6 @@ wgtune_library(wgtune_plan PCH protobuf
     contents.cc
     coverage.cc
     device_memory.cc
-    formats.cc
     image_size.cc
     launcher.cc
     members.cc

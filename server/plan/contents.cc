@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernel/launch/formats.h"
 #include "kernel/launch/scalar.h"
 #include "kernel/status/errors.h"
-#include "server/plan/formats.h"
 #include "server/plan/memory.h"
 
 namespace wgtune::plan {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "server/plan/formats.h"
+#include "kernel/launch/formats.h"
 #include "wgtune/worker/workload.pb.h"
 
 // What a memory of a workload is made of.

@@ -1,4 +1,5 @@
 add_subdirectory(replay)
+add_subdirectory(layer)
 add_subdirectory(library)
 add_subdirectory(plan)
 add_subdirectory(service)

@@ -1,6 +1,7 @@
 add_subdirectory(harness)
 add_subdirectory(cli)
 add_subdirectory(job_file)
+add_subdirectory(layer)
 add_subdirectory(library)
 
 wgtune_test(e2e_test

@@ -32,6 +32,12 @@ struct Arguments {
   // The workgroup size to explain.
   std::string local;
 
+  // The program to record or run, and its arguments.
+  std::vector<std::string> program;
+  // The folder for its jobs.
+  std::string keep;
+  uint32_t max_capture_mib = 1024;
+
   bool all = false;
   uint32_t limit = 0;
   std::string page_token;
@@ -62,6 +68,10 @@ Command ExportPins, ImportPins;
 Command InspectKernel, InitJobFile;
 // run.cc
 Command RunKernel;
+// record.cc
+Command RecordProgram;
+// exec.cc
+Command ExecProgram;
 // host.cc
 Command ListDevices, ShowStatus;
 

@@ -1,5 +1,6 @@
 #include "client/cli/commands/follow.h"
 
+#include "client/cli/commands/interrupt.h"
 #include "client/cli/daemon/find.h"
 #include "client/cli/terminal/progress_bar.h"
 
@@ -22,6 +23,20 @@ absl::StatusOr<v1::Job> FollowJob(Session& session, const v1::Job& job) {
   return Error(absl::StatusCode::kUnavailable,
                "{}; job {} resumes when the daemon is back, and `wgtune watch {}` follows it",
                MessageOf(session.daemon().Outcome(stream->Finish())), job.id(), job.id());
+}
+
+absl::StatusOr<v1::Job> SubmitAndFollow(Session& session, const v1::SubmitRequest& request,
+                                        bool detach) {
+  Connection& daemon = session.daemon();
+  // Set first, so that no moment leaves an accepted job running.
+  InterruptTrap trap;
+  ASSIGN_OR_RETURN(v1::Job job, daemon.Call(&Stub::Submit, request, /*patient=*/true));
+  trap.OnInterrupt([&daemon, id = job.id()] {
+    // Following the job reports how this ended.
+    daemon.Call(&Stub::Cancel, RequestFor<v1::JobRequest>(id), /*patient=*/true).IgnoreError();
+  });
+  if (detach) return job;
+  return FollowJob(session, job);
 }
 
 absl::Status OutcomeOf(const v1::Job& job) {

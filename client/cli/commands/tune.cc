@@ -15,21 +15,6 @@
 namespace wgtune::cli {
 namespace {
 
-// Submits a job and, unless `detach`, follows it to its end. Ctrl-C cancels it.
-absl::StatusOr<v1::Job> SubmitAndFollow(Session& session, const v1::SubmitRequest& request,
-                                        bool detach) {
-  Connection& daemon = session.daemon();
-  // Set first, so that no moment leaves an accepted job running.
-  InterruptTrap trap;
-  ASSIGN_OR_RETURN(v1::Job job, daemon.Call(&Stub::Submit, request, /*patient=*/true));
-  trap.OnInterrupt([&daemon, id = job.id()] {
-    // Following the job reports how this ended.
-    daemon.Call(&Stub::Cancel, RequestFor<v1::JobRequest>(id), /*patient=*/true).IgnoreError();
-  });
-  if (detach) return job;
-  return FollowJob(session, job);
-}
-
 // Prints a job, and returns what it means for the exit status.
 absl::Status PrintSubmitted(Session& session, const v1::Job& job, const std::string& gap = "") {
   if (!IsFinished(job)) {

@@ -6,7 +6,7 @@
 
 #include "wgtune/v1/kernel.pb.h"
 
-namespace wgtune::plan {
+namespace wgtune {
 
 // The format of an image or texel buffer.
 struct Format {
@@ -29,4 +29,4 @@ std::span<const Format> Formats();
 
 uint32_t TexelBytes(const Format& format);
 
-}  // namespace wgtune::plan
+}  // namespace wgtune

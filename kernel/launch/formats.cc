@@ -1,11 +1,11 @@
-#include "server/plan/formats.h"
+#include "kernel/launch/formats.h"
 
 // For the numbers of the formats alone; nothing here calls Vulkan.
 #include <vulkan/vulkan_core.h>
 
 #include "kernel/launch/scalar.h"
 
-namespace wgtune::plan {
+namespace wgtune {
 namespace {
 
 constexpr Format kFormats[] = {
@@ -60,4 +60,4 @@ std::span<const Format> Formats() { return kFormats; }
 
 uint32_t TexelBytes(const Format& format) { return SizeOf(format.stored) * format.components; }
 
-}  // namespace wgtune::plan
+}  // namespace wgtune
