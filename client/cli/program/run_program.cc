@@ -67,6 +67,8 @@ ProgramEnd RunUsersProgram(const std::vector<std::string>& command,
     // What was ignored, as under nohup, stays so for the program.
     if (before[signal].sa_handler != SIG_IGN) sigaction(signal, &action, nullptr);
   }
+  // Where this is ignored, the kernel discards the exit status.
+  std::signal(SIGCHLD, SIG_DFL);
   ProgramEnd end;
   pid_t pid = 0;
   if (const int error =

@@ -55,15 +55,15 @@ class OrdersMaker {
   explicit OrdersMaker(Connection& daemon) : daemon_(daemon) {}
 
   absl::Status Add(const v1::Pin& pin) {
-    const auto [known, fresh] =
-        kernels_.try_emplace({pin.problem().module_sha256(), pin.problem().entry()});
-    if (fresh) {
+    const std::pair key(pin.problem().module_sha256(), pin.problem().entry());
+    if (!kernels_.contains(key)) {
       v1::InspectRequest request;
-      request.set_module_sha256(pin.problem().module_sha256());
-      request.set_entry(pin.problem().entry());
-      ASSIGN_OR_RETURN(known->second, daemon_.Call(&Stub::Inspect, request));
+      request.set_module_sha256(key.first);
+      request.set_entry(key.second);
+      ASSIGN_OR_RETURN(v1::Kernel inspected, daemon_.Call(&Stub::Inspect, request));
+      kernels_[key] = std::move(inspected);
     }
-    const v1::Kernel& kernel = known->second;
+    const v1::Kernel& kernel = kernels_[key];
     if (!WhyNotResizable(kernel).empty()) return absl::OkStatus();
     layer::Substitution rule = RuleOf(pin, kernel);
     ASSIGN_OR_RETURN(rule.module, IndexOf(kernel.module_sha256()));
@@ -76,11 +76,12 @@ class OrdersMaker {
 
  private:
   absl::StatusOr<uint32_t> IndexOf(const std::string& sha256) {
-    const auto [known, fresh] = indices_.try_emplace(sha256, orders.modules.size());
-    if (fresh) {
-      ASSIGN_OR_RETURN(orders.modules.emplace_back(), DownloadModule(daemon_, sha256));
+    if (!indices_.contains(sha256)) {
+      ASSIGN_OR_RETURN(std::string module, DownloadModule(daemon_, sha256));
+      indices_[sha256] = orders.modules.size();
+      orders.modules.push_back(std::move(module));
     }
-    return known->second;
+    return indices_[sha256];
   }
 
   Connection& daemon_;
@@ -105,7 +106,9 @@ absl::StatusOr<layer::Orders> OrdersFromPins(Connection& daemon) {
   OrdersMaker maker(daemon);
   absl::Status status;
   const auto take = [&](const v1::Pin& pin) {
-    if (status.ok() && IsPlainLaunch(pin)) status = maker.Add(pin);
+    if (!status.ok() || !IsPlainLaunch(pin)) return;
+    // A pin that has just gone, or whose module is another user's, must not cost the rest.
+    if (absl::Status added = maker.Add(pin); absl::IsUnavailable(added)) status = std::move(added);
   };
   RETURN_IF_ERROR(ForEachRow(daemon, &Stub::ListPins, {}, 0, take).status());
   RETURN_IF_ERROR(status);

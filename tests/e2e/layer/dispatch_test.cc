@@ -76,6 +76,19 @@ TEST_F(LayerTest, CapturesAndResizesEveryWayToDispatch) {
   EXPECT_THAT(resized.err, testing::EndsWith("wgtune: changed 13 of 26 dispatches\n"));
 }
 
+TEST_F(LayerTest, FindsAGainByItselfAndKeepsNoFile) {
+  const Words guest = Guest({"reused"});
+  // Noise may hide even this gain once. Each limit makes a new job.
+  Finished recorded;
+  for (int limit = 4; limit < 10 && recorded.err.find("faster at") == std::string::npos; ++limit) {
+    recorded = Under({"record", "--evaluations", std::to_string(limit)}, guest);
+  }
+  EXPECT_THAT(recorded.err, ContainsRegex("result\nlayer_guest-1 [^\n]*% +[0-9.]+x faster at "));
+  EXPECT_THAT(recorded.err, ContainsRegex("layer_guest-2 [^\n]*kept: "));
+  EXPECT_TRUE(std::filesystem::is_empty(scratch_.path()));
+  EXPECT_THAT(Under({"exec"}, guest), Exits(0, "changed 3 of 6 dispatches"));
+}
+
 TEST_F(LayerTest, LeavesAloneWhatItCannotProveAndSaysWhy) {
   const Words guest = Guest({"plain", "indirect", "base", "flagged", "local_id", "overlapping"});
   const Finished plain = Plainly(guest);
