@@ -1,4 +1,5 @@
 #include <chrono>
+#include <span>
 
 #include "client/cli/commands/commands.h"
 #include "client/cli/commands/follow.h"

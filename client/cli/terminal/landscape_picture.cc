@@ -188,17 +188,14 @@ class LandscapePainter {
       const Heat& heat = HeatOf(ratio);
       const std::string bar =
           colour_ ? Painted(heat, Repeated(" ", length)) : Repeated(heat.shade, length);
-      std::string words = EnumText(candidate.status());
-      if (LabelOf(candidate) == baseline_) {
-        words = candidate.status() == v1::Candidate::MEASURED ? "baseline" : words + ", baseline";
-      } else if (candidate.status() == v1::Candidate::MEASURED) {
-        words.clear();
-      }
-      Line(fmt::format("{:>{}} {}{}{} {:>8} {:>6} {} {}", landscape_.across.values[i],
-                       WidestOf(landscape_.across), bar, ratio > longest ? ">" : " ",
-                       Repeated(" ", kLongestBar - length),
-                       ratio > 0 ? TimeText(candidate.time_us()) : "",
-                       ratio > 0 ? RatioText(ratio) : "", MarkOf(candidate), words));
+      std::vector<std::string> words;
+      if (candidate.status() != v1::Candidate::MEASURED) words = {EnumText(candidate.status())};
+      if (LabelOf(candidate) == baseline_) words.emplace_back("baseline");
+      Line(fmt::format(
+          "{:>{}} {}{}{} {:>8} {:>6} {} {}", landscape_.across.values[i],
+          WidestOf(landscape_.across), bar, ratio > longest ? ">" : " ",
+          Repeated(" ", kLongestBar - length), ratio > 0 ? TimeText(candidate.time_us()) : "",
+          ratio > 0 ? RatioText(ratio) : "", MarkOf(candidate), fmt::join(words, ", ")));
     }
   }
 

@@ -35,7 +35,7 @@ v1::Job JobOfEveryStatus() {
     candidates { local: [32, 64, 1] status: ILLEGAL })");
 }
 
-v1::Candidate& AddTimed(v1::Job& job, std::vector<uint32_t> local, double time_us) {
+v1::Candidate& AddTimed(v1::Job& job, const std::vector<uint32_t>& local, double time_us) {
   v1::Candidate& candidate = *job.add_candidates();
   candidate.mutable_local()->Assign(local.begin(), local.end());
   candidate.set_status(v1::Candidate::MEASURED);
