@@ -15,6 +15,7 @@ add_subdirectory(kernel)
 add_subdirectory(storage)
 add_subdirectory(server)
 add_subdirectory(client)
+add_subdirectory(deploy)
 wgtune_instrument()
 
 if(WGTUNE_TESTS)

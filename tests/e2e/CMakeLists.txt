@@ -1,5 +1,6 @@
 add_subdirectory(harness)
 add_subdirectory(cli)
+add_subdirectory(deploy)
 add_subdirectory(job_file)
 add_subdirectory(layer)
 add_subdirectory(library)
