@@ -135,11 +135,28 @@ absl::Status CheckOverlaps(const std::vector<UsedDescriptor>& used) {
   return absl::OkStatus();
 }
 
+// Empty for a plain buffer.
+std::string_view FormatName(const CapturedDescriptor& captured) {
+  const auto format = std::ranges::find(Formats(), captured.format, &Format::vulkan);
+  return format == Formats().end() ? "" : format->name;
+}
+
+// Vulkan leaves such a mismatch undefined, although drivers put up with it.
+absl::Status CheckFormats(const std::vector<UsedDescriptor>& used) {
+  for (const UsedDescriptor& use : used) {
+    const std::string& declared = use.resource->image().format();
+    if (!declared.empty() && declared != FormatName(*use.captured)) {
+      return BadInput("binding {} is declared as {}, but the program binds {}", use.key, declared,
+                      FormatName(*use.captured));
+    }
+  }
+  return absl::OkStatus();
+}
+
 std::string ShapeKeys(const UsedDescriptor& use) {
   const CapturedDescriptor& captured = *use.captured;
-  const auto format = std::ranges::find(Formats(), captured.format, &Format::vulkan);
-  std::string keys =
-      format == Formats().end() ? "" : fmt::format("format = \"{}\"\n", format->name);
+  std::string keys;
+  if (captured.format != 0) keys = fmt::format("format = \"{}\"\n", FormatName(captured));
   if (captured.layers == 0) return keys + fmt::format("bytes = {}\n", captured.bytes);
   const v1::ImageType& type = use.resource->image();
   std::vector<uint32_t> extent(captured.extent.begin(), captured.extent.end());
@@ -206,6 +223,7 @@ absl::StatusOr<CapturedJob> JobOfDispatch(const layer::CapturedDispatch& dispatc
   }
   ASSIGN_OR_RETURN(const std::vector<UsedDescriptor> used, UsedDescriptors(dispatch, kernel));
   RETURN_IF_ERROR(CheckOverlaps(used));
+  RETURN_IF_ERROR(CheckFormats(used));
   const layer::PipelineKey& key = dispatch.pipeline.key;
   const layer::Triple size = SizeOfDispatch(dispatch, kernel);
   std::array<uint64_t, 3> range = {};

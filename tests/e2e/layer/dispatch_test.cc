@@ -163,6 +163,12 @@ TEST_F(LayerTest, ResizesFfmpegsFiltersAndKeepsEveryBit) {
     EXPECT_TRUE(ValidationWasActive(run.out));
     EXPECT_THAT(complaints(run), testing::IsSubsetOf(complaints(plain)));
   }
+
+  Words planar = ffmpeg;
+  *(std::ranges::find(planar, "-vf") + 1) =
+      "format=yuv420p,hwupload,hflip_vulkan,hwdownload,format=yuv420p";
+  EXPECT_THAT(Under({"record"}, planar),
+              Exits(0, "binding 0.1[0] is declared as rgba8, but the program binds r8"));
 }
 
 }  // namespace
