@@ -2,6 +2,7 @@
 
 #include <array>
 #include <future>
+#include <optional>
 
 #include "server/device/findings.h"
 #include "server/device/queue.h"

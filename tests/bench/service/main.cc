@@ -123,7 +123,7 @@ class Run {
 
   void Queries() {
     const std::string module = store_.spec().module_sha256();
-    const auto parsed = [&]<typename Request>(Request, const std::string& text) {
+    const auto parsed = [&]<typename Request>(const Request& /*type*/, const std::string& text) {
       return [request = e2e::Parse<Request>(text)] { return request; };
     };
     TimeCall("GetStatus", &Stub::GetStatus, parsed(v1::GetStatusRequest(), ""));
