@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kMaxRequestBytes = 16 << 20;
 constexpr int kMaxGuestRequestBytes = 1 << 20;
-constexpr int kMaxGuestCalls = 4096;
+constexpr int kMaxGuestCalls = 2048;
 constexpr int kMaxCallsPerGuestConnection = 16;
 
 }  // namespace
