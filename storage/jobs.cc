@@ -14,6 +14,8 @@ v1::Job JobIn(const Rows& row) {
   return job;
 }
 
+int64_t LastTurn(Connection& db) { return *db.One<int64_t>("SELECT max(turn) FROM jobs"); }
+
 void PutCandidate(Connection& db, uint32_t job_id, int place, const v1::Candidate& candidate) {
   db.Execute("INSERT OR REPLACE INTO candidates VALUES (?, ?, ?, ?)", job_id, LabelOf(candidate),
              place, candidate);
@@ -24,10 +26,12 @@ void PutCandidate(Connection& db, uint32_t job_id, int place, const v1::Candidat
 absl::StatusOr<uint32_t> AddJob(Connection& db, const JobRecord& record,
                                 const std::set<std::string>& uploads) {
   const uint32_t id = *db.One<uint32_t>(
-      "INSERT INTO jobs (name, state, origin, owner, request_key, workload_key, job, "
-      "submit_request) VALUES (?, 0, ?, ?, ?, ?, ?, ?) RETURNING id",
-      record.job.name(), record.origin, record.job.owner(), record.keys.request,
-      record.keys.workload, record.job, record.request);
+      "INSERT INTO jobs (name, state, origin, owner, device, turn, request_id, request_key, "
+      "workload_key, job, submit_request) "
+      "VALUES (?, 0, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?) RETURNING id",
+      record.job.name(), record.origin, record.job.owner(), record.device, LastTurn(db) + 1,
+      record.request.request_id(), record.keys.request, record.keys.workload, record.job,
+      record.request);
   RETURN_IF_ERROR(HoldUploads(db, id, uploads));
   return id;
 }
@@ -63,6 +67,12 @@ void ReleaseJob(Connection& db, uint32_t job_id) {
   }
 }
 
+void InterruptJob(Connection& db, uint32_t job_id, int64_t searched_ms, bool yielded) {
+  db.Execute("UPDATE jobs SET searched_ms = ifnull(searched_ms, 0) + ? WHERE id = ?", searched_ms,
+             job_id);
+  if (yielded) db.Execute("UPDATE jobs SET turn = ? WHERE id = ?", LastTurn(db) + 1, job_id);
+}
+
 uint32_t CountCrash(Connection& db, uint32_t job_id) {
   return *db.One<uint32_t>("UPDATE jobs SET crashes = crashes + 1 WHERE id = ? RETURNING crashes",
                            job_id);
@@ -86,13 +96,13 @@ std::vector<v1::Candidate> GetCandidates(Connection& db, uint32_t job_id) {
 
 absl::StatusOr<JobRecord> GetJobRecord(Connection& db, uint32_t job_id) {
   Rows row = db.Query(
-      "SELECT id, job, submit_request, origin, request_key, workload_key FROM jobs WHERE id = ?",
+      "SELECT id, job, submit_request, origin, request_key, workload_key, device, searched_ms "
+      "FROM jobs WHERE id = ?",
       job_id);
   if (!row.Next()) return Error(absl::StatusCode::kNotFound, "there is no job {}", job_id);
-  return JobRecord{JobIn(row),
-                   row.Get<v1::SubmitRequest>(2),
-                   row.Get<Origin>(3),
-                   {row.Get<std::string>(4), row.Get<std::string>(5)}};
+  return JobRecord{JobIn(row),           row.Get<v1::SubmitRequest>(2),
+                   row.Get<Origin>(3),   {row.Get<std::string>(4), row.Get<std::string>(5)},
+                   row.Get<uint32_t>(6), row.Get<int64_t>(7)};
 }
 
 absl::StatusOr<v1::Job> GetJob(Connection& db, uint32_t job_id) {
@@ -116,8 +126,26 @@ std::vector<v1::Job> ListJobs(Connection& db, const Page& page) {
   return jobs;
 }
 
-std::optional<uint32_t> NextJob(Connection& db) {
-  return db.One<uint32_t>("SELECT id FROM jobs WHERE state = 0 ORDER BY origin, id LIMIT 1");
+std::optional<uint32_t> NextJob(Connection& db, uint32_t device) {
+  return db.One<uint32_t>(
+      "SELECT id FROM jobs WHERE state = 0 AND device = ? ORDER BY origin, turn LIMIT 1", device);
+}
+
+bool HasWaitingNewcomer(Connection& db, const JobRecord& running) {
+  return db
+      .One<int>(
+          "SELECT 1 FROM jobs WHERE state = 0 AND device = ? AND origin <= ? AND id != ? AND "
+          "searched_ms IS NULL LIMIT 1",
+          running.device, running.origin, running.job.id())
+      .has_value();
+}
+
+uint32_t LastDeviceWithJobs(Connection& db) {
+  return *db.One<uint32_t>("SELECT max(device) FROM jobs WHERE state = 0");
+}
+
+std::optional<uint32_t> JobWithRequestId(Connection& db, uint32_t owner, const std::string& id) {
+  return db.One<uint32_t>("SELECT id FROM jobs WHERE owner = ? AND request_id = ?", owner, id);
 }
 
 uint32_t CountUnfinishedJobs(Connection& db, Origin origin) {

@@ -15,7 +15,7 @@
 // running at a crash is simply next again.
 namespace wgtune::storage {
 
-// Who wanted a job. Jobs run in this order, then oldest first.
+// Who wanted a job. Jobs run in this order, then by their turns.
 enum class Origin { kUser = 0, kImport = 1, kMiss = 2, kStalePin = 3 };
 
 struct JobKeys {
@@ -31,6 +31,10 @@ struct JobRecord {
   v1::SubmitRequest request;
   Origin origin = Origin::kUser;
   JobKeys keys;
+  // Whose queue it is in: a place in the list of devices.
+  uint32_t device = 0;
+  // The part of its budget that it had used when it was last interrupted.
+  int64_t searched_ms = 0;
 };
 
 // Adds an unfinished job and returns its id. It holds `uploads`, and is NotFound if one is missing.
@@ -43,6 +47,8 @@ void UpdateJob(Connection& db, const v1::Job& job);
 void SetWallTime(Connection& db, uint32_t job_id, double wall_ms);
 // Lets a finished job and its uploads be evicted, unless a pin needs them.
 void ReleaseJob(Connection& db, uint32_t job_id);
+// Adds to the time that a job has searched. One that has `yielded` goes to the back of its queue.
+void InterruptJob(Connection& db, uint32_t job_id, int64_t searched_ms, bool yielded);
 // Notes that a worker died under a job, and returns how often that has happened.
 uint32_t CountCrash(Connection& db, uint32_t job_id);
 
@@ -58,8 +64,13 @@ absl::StatusOr<JobRecord> GetJobRecord(Connection& db, uint32_t job_id);
 absl::StatusOr<v1::Job> GetJob(Connection& db, uint32_t job_id);
 std::vector<v1::Job> ListJobs(Connection& db, const Page& page);
 
-// The unfinished job that should run first.
-std::optional<uint32_t> NextJob(Connection& db);
+// The unfinished job that should run first on a device.
+std::optional<uint32_t> NextJob(Connection& db, uint32_t device);
+// Whether a job that has yet to run would be ahead of `running`, if that one yielded.
+bool HasWaitingNewcomer(Connection& db, const JobRecord& running);
+// 0 if no job is unfinished.
+uint32_t LastDeviceWithJobs(Connection& db);
+std::optional<uint32_t> JobWithRequestId(Connection& db, uint32_t owner, const std::string& id);
 uint32_t CountUnfinishedJobs(Connection& db, Origin origin);
 std::optional<uint32_t> NewestJobWithRequest(Connection& db, const std::string& key,
                                              v1::Job::State state);

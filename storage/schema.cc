@@ -55,6 +55,10 @@ CREATE TABLE jobs (
   owner INTEGER NOT NULL,  -- a user id
   held INTEGER NOT NULL DEFAULT 1,  -- it is unfinished, or a pin needs it
   crashes INTEGER NOT NULL DEFAULT 0,
+  device INTEGER NOT NULL,  -- its place in the list of devices
+  turn INTEGER NOT NULL,  -- its place in the queue
+  searched_ms INTEGER,  -- NULL unless it has been interrupted
+  request_id TEXT,
   request_key TEXT NOT NULL,
   workload_key TEXT NOT NULL,
   job BLOB NOT NULL,  -- without spec and candidates
@@ -63,7 +67,10 @@ CREATE TABLE jobs (
 CREATE INDEX jobs_by_name ON jobs (name);
 CREATE INDEX jobs_by_request ON jobs (request_key, state);
 CREATE INDEX jobs_by_workload ON jobs (workload_key);
+CREATE UNIQUE INDEX jobs_by_request_id ON jobs (owner, request_id) WHERE request_id IS NOT NULL;
 CREATE INDEX unfinished_jobs ON jobs (origin) WHERE state = 0;
+CREATE INDEX queued_jobs ON jobs (device, origin, turn) WHERE state = 0;
+CREATE INDEX jobs_by_turn ON jobs (turn);
 CREATE INDEX old_jobs ON jobs (id) WHERE held = 0;
 
 CREATE TABLE job_uploads (  -- of held jobs only

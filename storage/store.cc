@@ -14,6 +14,7 @@
 namespace wgtune::storage {
 namespace {
 
+constexpr char kDiskFull[] = "the disk is full; free some space for ";
 constexpr size_t kIdleReaders = 4;
 // In pages of 4 kB: the length of the log at which Checkpoint acts, and at which a commit does.
 constexpr int kLongLog = 1'000;
@@ -50,6 +51,10 @@ int AfterCommit(void* log_pages, sqlite3* db, const char* name, int pages) {
 
 }  // namespace
 
+bool IsDiskFull(const absl::Status& status) {
+  return absl::IsResourceExhausted(status) && MessageOf(status).starts_with(kDiskFull);
+}
+
 absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::filesystem::path& path) {
   // The lock is on the file itself, so no other spelling of its path gets past it.
   UniqueFd lock(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
@@ -76,6 +81,9 @@ absl::Status Store::Start() {
   database.exec(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
       "PRAGMA journal_size_limit = 8388608; PRAGMA temp_store = MEMORY");
+  // Keeps the log's index between runs, since a full disk would have no room for a new one.
+  int persist = 1;
+  sqlite3_file_control(database.getHandle(), "main", SQLITE_FCNTL_PERSIST_WAL, &persist);
   sqlite3_wal_hook(database.getHandle(), AfterCommit, &log_pages_);
   RETURN_IF_ERROR(Write([](Connection& db) {
     Migrate(db);
@@ -144,8 +152,7 @@ absl::Status Store::Catching(absl::FunctionRef<absl::Status()> body) {
         damaged_ = true;
         return Damage(path_, exception.what());
       case SQLITE_FULL:
-        return Error(absl::StatusCode::kResourceExhausted,
-                     "the disk that holds {} is full; free some space", path_.string());
+        return absl::ResourceExhaustedError(kDiskFull + path_.string());
       default:
         return Error(absl::StatusCode::kInternal, "the database {}: {}", path_.string(),
                      exception.what());

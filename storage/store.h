@@ -14,6 +14,9 @@
 
 namespace wgtune::storage {
 
+// Whether an error of the store is that of a full disk.
+bool IsDiskFull(const absl::Status& status);
+
 // The database. Thread-safe: one transaction writes at a time, and readers never wait for it.
 //
 // Read and Write call `body(connection, arguments...)` in a transaction, and return its result as

@@ -31,6 +31,7 @@ class CommandLine {
   void AddSourceOptions(CLI::App& command);
   void AddJobOptions(CLI::App& command);
   void AddListOptions(CLI::App& command);
+  void AddDeviceOption(CLI::App& command);
 
   Arguments& args_;
   CLI::App app_{
@@ -102,6 +103,11 @@ void CommandLine::AddGlobalOptions(CLI::App& command) {
       ->type_name("PATH");
 }
 
+void CommandLine::AddDeviceOption(CLI::App& command) {
+  AddText(command, "--device", "DEVICE", args_.device,
+          "A number or part of a name from `wgtune devices`");
+}
+
 void CommandLine::AddSourceOptions(CLI::App& command) {
   JobFlags& job = args_.job;
   command.option_defaults()->group("Options that replace keys of the job file");
@@ -149,6 +155,7 @@ Ctrl-C cancels the job.)");
   tune.add_flag("--detach", args_.detach, "Submit the job and return at once");
   tune.add_option("--save-module", args_.save_module, "Write the SPIR-V that the pin is for")
       ->type_name("FILE");
+  AddDeviceOption(tune);
   AddJobOptions(tune);
   AddText(tune, "--budget", "TIME", args_.job.budget,
           "Stop searching after this long, such as 30s");
@@ -213,6 +220,7 @@ void CommandLine::AddKernels() {
   run.add_option("--out", args_.outputs, "Save an argument, as NumPy if FILE ends in .npy")
       ->type_name("NAME=FILE")
       ->allow_extra_args(false);
+  AddDeviceOption(run);
   AddJobOptions(run);
 }
 
@@ -237,6 +245,7 @@ void CommandLine::AddPins() {
   AddText(pin, "CANDIDATE", "", args_.words, "The workgroup size, then any other tuned values")
       ->allow_extra_args()
       ->required();
+  AddDeviceOption(pin);
   AddJobOptions(pin);
 
   CLI::App& unpin = Add("unpin", Unpin, "Remove a pin, so that the baseline is served",
@@ -257,6 +266,7 @@ void CommandLine::AddPins() {
       ->type_name("")
       ->required();
   read.add_flag("--detach", args_.detach, "Do not wait for the checks");
+  AddDeviceOption(read);
 }
 
 void CommandLine::AddPrograms() {

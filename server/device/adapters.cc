@@ -79,8 +79,8 @@ v1::Device DescribeAdapter(const vk::raii::PhysicalDevice& adapter) {
 
 }  // namespace
 
-absl::StatusOr<Adapters> Adapters::Find() {
-  absl::StatusOr<Adapters> found = Catching([]() -> absl::StatusOr<Adapters> {
+absl::StatusOr<Adapters> Adapters::Find(uint32_t place) {
+  absl::StatusOr<Adapters> found = Catching([&]() -> absl::StatusOr<Adapters> {
     Adapters adapters;
     const vk::ApplicationInfo application("wgtune", 0, nullptr, 0, VK_API_VERSION_1_3);
     adapters.instance_ = vk::raii::Instance(adapters.context_, {{}, &application});
@@ -92,11 +92,14 @@ absl::StatusOr<Adapters> Adapters::Find() {
       usable.emplace(preference, std::move(adapter));
     }
     if (usable.empty()) return absl::NotFoundError("no driver offers Vulkan 1.2 or later");
+    if (place >= usable.size()) {
+      return Error(absl::StatusCode::kNotFound, "device {} is gone", place);
+    }
     for (const auto& [preference, adapter] : usable) {
       adapters.descriptions_.push_back(DescribeAdapter(adapter));
     }
-    adapters.descriptions_.front().set_selected(true);
-    adapters.selected_ = std::move(usable.begin()->second);
+    adapters.descriptions_[place].set_selected(true);
+    adapters.selected_ = std::move(std::next(usable.begin(), place)->second);
     return adapters;
   });
   if (found.ok()) return found;

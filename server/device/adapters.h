@@ -9,15 +9,15 @@
 
 namespace wgtune::device {
 
-// The Vulkan instance and its physical devices, of which the best is selected.
+// The Vulkan instance and its physical devices, of which one is selected.
 class Adapters {
  public:
-  // FailedPrecondition if there is no loader, no driver or no device of Vulkan 1.2 or later.
-  static absl::StatusOr<Adapters> Find();
+  // Selects the one at `place` in descriptions(). FailedPrecondition if there is no loader, no
+  // driver or no such device of Vulkan 1.2 or later.
+  static absl::StatusOr<Adapters> Find(uint32_t place);
 
   const vk::raii::PhysicalDevice& selected() const { return selected_; }
   const std::vector<v1::Device>& descriptions() const { return descriptions_; }
-  const v1::Device& selected_description() const { return descriptions_.front(); }
 
  private:
   Adapters() = default;

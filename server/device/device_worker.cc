@@ -1,5 +1,6 @@
 #include "server/device/device_worker.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/ranges.h>
 
 #include <future>
@@ -12,7 +13,8 @@ namespace wgtune::device {
 
 class DeviceWorker::State {
  public:
-  State() : found_(std::async(std::launch::async, [this] { return Find(); })) {
+  explicit State(uint32_t device)
+      : found_(std::async(std::launch::async, [this, device] { return Find(device); })) {
     opening_ =
         std::jthread([this] { Catching([this] { return EngineFor({}).status(); }).IgnoreError(); });
   }
@@ -60,8 +62,20 @@ class DeviceWorker::State {
     const auto found = sessions_.find(id);
     if (found == sessions_.end()) return Error(absl::StatusCode::kNotFound, "no session {}", id);
     const std::shared_ptr<Session> session = found->second;
+    callers_[id] = std::this_thread::get_id();
     lock.unlock();
+    const absl::Cleanup leave = [&] {
+      const std::scoped_lock leaving(mutex_);
+      callers_.erase(id);
+    };
     return Catching([&]() -> absl::StatusOr<Reply> { return call(*session); });
+  }
+
+  void ListWaitingSessions(worker::DescribeReply& reply) {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [id, thread] : callers_) {
+      if (gpu_lock_->HoldsUp(thread)) reply.add_waiting_sessions(id);
+    }
   }
 
   CompilePool& pool() { return pool_; }
@@ -74,9 +88,9 @@ class DeviceWorker::State {
     std::optional<Engine> engine;
   };
 
-  absl::Status Find() {
-    return Catching([this]() -> absl::Status {
-      ASSIGN_OR_RETURN(adapters_, Adapters::Find());
+  absl::Status Find(uint32_t device) {
+    return Catching([&]() -> absl::Status {
+      ASSIGN_OR_RETURN(adapters_, Adapters::Find(device));
       using Ids = vk::PhysicalDeviceIDProperties;
       const Ids ids =
           adapters_->selected().getProperties2<vk::PhysicalDeviceProperties2, Ids>().get<Ids>();
@@ -92,12 +106,14 @@ class DeviceWorker::State {
   CompilePool pool_;
   std::mutex mutex_;
   std::map<uint64_t, std::shared_ptr<Session>> sessions_;
+  // The thread in each session that has a call under way.
+  std::map<uint64_t, std::thread::id> callers_;
   uint64_t last_session_ = 0;
   std::shared_future<absl::Status> found_;
   std::jthread opening_;
 };
 
-DeviceWorker::DeviceWorker() : state_(std::make_unique<State>()) {}
+DeviceWorker::DeviceWorker(uint32_t device) : state_(std::make_unique<State>(device)) {}
 
 DeviceWorker::~DeviceWorker() = default;
 
@@ -109,6 +125,7 @@ absl::StatusOr<worker::DescribeReply> DeviceWorker::Describe(const worker::Empty
   reply.set_live_pipelines(Pipelines::alive());
   reply.set_shared_pipelines(state_->shared().size());
   reply.set_shared_pipeline_limit(SharedPipelines::kLimit);
+  state_->ListWaitingSessions(reply);
   return reply;
 }
 

@@ -8,11 +8,11 @@
 
 namespace wgtune::device {
 
-// The calls of worker.proto on the best Vulkan device, apart from how they arrive. Thread-safe.
+// The calls of worker.proto on one Vulkan device, apart from how they arrive. Thread-safe.
 class DeviceWorker {
  public:
-  // Opens the device in the background; calls that need it wait.
-  DeviceWorker();
+  // Opens the device, of which 0 is the best, in the background; calls that need it wait.
+  explicit DeviceWorker(uint32_t device);
   ~DeviceWorker();
 
   absl::StatusOr<worker::DescribeReply> Describe(const worker::Empty& request);

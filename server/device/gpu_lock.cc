@@ -30,9 +30,23 @@ GpuLock::GpuLock(const std::string& device_uuid) {
 GpuLock::~GpuLock() { close(file_); }
 
 void GpuLock::lock() {
-  threads_.lock();
+  if (!threads_.try_lock()) {
+    std::unique_lock queued(queued_mutex_);
+    queued_.insert(std::this_thread::get_id());
+    queued.unlock();
+    threads_.lock();
+    queued.lock();
+    queued_.erase(std::this_thread::get_id());
+  }
+  awaiting_file_ = true;
   while (flock(file_, LOCK_EX) != 0 && errno == EINTR) {
   }
+  awaiting_file_ = false;
+}
+
+bool GpuLock::HoldsUp(std::thread::id thread) {
+  const std::scoped_lock lock(queued_mutex_);
+  return awaiting_file_ || queued_.contains(thread);
 }
 
 void GpuLock::unlock() {

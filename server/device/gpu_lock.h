@@ -1,7 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
+#include <set>
 #include <string>
+#include <thread>
 
 namespace wgtune::device {
 
@@ -18,9 +21,15 @@ class GpuLock {
   void lock();
   void unlock();
 
+  // Whether `thread` is waiting for the lock, or another process keeps all of this one from it.
+  bool HoldsUp(std::thread::id thread);
+
  private:
   std::mutex threads_;
   int file_;
+  std::atomic<bool> awaiting_file_ = false;
+  std::mutex queued_mutex_;
+  std::set<std::thread::id> queued_;
 };
 
 }  // namespace wgtune::device

@@ -23,6 +23,8 @@ grpc::Status Answer(absl::StatusOr<Reply> result, Reply* reply) {
 
 class WorkerService final : public worker::Worker::Service {
  public:
+  explicit WorkerService(uint32_t device) : worker_(device) {}
+
   grpc::Status Inspect(grpc::ServerContext* /*context*/, const worker::InspectRequest* request,
                        worker::InspectReply* reply) override {
     absl::StatusOr<spirv::Reflection> found = spirv::Reflect(request->module(), request->entry());
@@ -58,8 +60,8 @@ class WorkerService final : public worker::Worker::Service {
 
 }  // namespace
 
-void RunWorker(int socket_fd) {
-  WorkerService service;
+void RunWorker(int socket_fd, uint32_t device) {
+  WorkerService service(device);
   grpc::ServerBuilder builder;
   builder.SetMaxReceiveMessageSize(-1).RegisterService(&service);
   // Keeps threads, rather than starting one for each call.

@@ -3,8 +3,10 @@ wgtune_library(wgtune_service PCH grpc
     access_policy.cc
     admission.cc
     blob_cache.cc
+    call_timer.cc
     caller.cc
     daemon.cc
+    device_choice.cc
     dispatch_log.cc
     dispatch_stream.cc
     explain_pin.cc
@@ -29,6 +31,8 @@ wgtune_library(wgtune_service PCH grpc
     resize.cc
     retuner.cc
     rpc_server.cc
+    round_journal.cc
+    sentry.cc
     status_report.cc
     supervisor.cc
     systemd_watchdog.cc
@@ -37,6 +41,7 @@ wgtune_library(wgtune_service PCH grpc
     trace_recorder.cc
     tuner_service.cc
     upload_parts.cc
+    worker_pool.cc
     worker_process.cc
     worker_session.cc
   LINK wgtune_api wgtune_worker_api wgtune_endpoint wgtune_launch wgtune_plan wgtune_storage

@@ -1,9 +1,11 @@
 #include "server/service/admission.h"
 
+#include <google/protobuf/util/message_differencer.h>
 #include <google/protobuf/util/time_util.h>
 
 #include "kernel/launch/candidate.h"
 #include "server/plan/device_memory.h"
+#include "server/service/device_choice.h"
 #include "server/service/job_result.h"
 #include "server/service/pin_state.h"
 #include "server/service/upload_parts.h"
@@ -17,6 +19,7 @@ namespace {
 
 constexpr uint64_t kMaxUnfinishedJobs = 100'000;
 constexpr size_t kMaxNameBytes = 1024;
+constexpr size_t kMaxRequestIdBytes = 128;
 
 absl::Status CheckData(storage::Connection& db, const v1::Data& data) {
   ASSIGN_OR_RETURN(const uint64_t bytes, storage::UploadSize(db, data.sha256()));
@@ -90,8 +93,22 @@ absl::Status ShowUnchecked(storage::Connection& db, storage::JobRecord& record,
   return absl::OkStatus();
 }
 
+// The job that an earlier try of the same submit made.
+absl::StatusOr<v1::Job> JobOfFirstTry(storage::Connection& db, uint32_t id,
+                                      const storage::JobRecord& retry) {
+  ASSIGN_OR_RETURN(const storage::JobRecord first, storage::GetJobRecord(db, id));
+  if (!google::protobuf::util::MessageDifferencer::Equals(first.request, retry.request)) {
+    return BadInput("request_id: job {} has it, and is another request; use each id once", id);
+  }
+  return storage::GetJob(db, id);
+}
+
 absl::StatusOr<v1::Job> Enqueue(storage::Connection& db, storage::JobRecord& record,
                                 const PreparedJob& prepared) {
+  if (const std::string& request_id = record.request.request_id(); !request_id.empty()) {
+    const auto id = storage::JobWithRequestId(db, record.job.owner(), request_id);
+    if (id) return JobOfFirstTry(db, *id, record);
+  }
   if (!record.request.force()) {
     ASSIGN_OR_RETURN(std::optional<v1::Job> answer, StoredAnswer(db, prepared));
     if (answer) return *std::move(answer);
@@ -148,11 +165,16 @@ absl::StatusOr<std::shared_ptr<const PreparedJob>> Admission::Prepare(
 absl::StatusOr<v1::Job> Admission::Admit(const v1::SubmitRequest& request, storage::Origin origin,
                                          uint32_t owner) {
   storage::JobRecord record = NewRecord(request, origin, owner);
+  if (request.request_id().size() > kMaxRequestIdBytes) {
+    return BadInput("request_id: it may have at most {} bytes", kMaxRequestIdBytes);
+  }
   if (request.has_pin()) *record.request.mutable_pin() = ChoiceOf<v1::Candidate>(request.pin());
   // Reflection needs no device, so on a cold start it overlaps the opening.
   RETURN_IF_ERROR(kernels_.Get(request.spec().module_sha256(), request.spec().entry()).status());
   ASSIGN_OR_RETURN(const ReadyWorker worker, supervisor_.Ready());
-  ASSIGN_OR_RETURN(auto prepared, Prepare(record.request, worker.devices->selected));
+  const v1::ListDevicesReply& all = worker.devices->all;
+  ASSIGN_OR_RETURN(record.device, ChooseDevice(all, request.device()));
+  ASSIGN_OR_RETURN(auto prepared, Prepare(record.request, all.devices(record.device)));
 
   const plan::Plan& plan = prepared->plan;
   record.keys = prepared->keys;
@@ -164,7 +186,7 @@ absl::StatusOr<v1::Job> Admission::Admit(const v1::SubmitRequest& request, stora
   ASSIGN_OR_RETURN(v1::Job job, store_.Write([&](storage::Connection& db) {
     return Enqueue(db, record, *prepared);
   }));
-  if (!job.from_store()) queue_.Announce(job.id(), std::move(prepared));
+  if (job.id() == record.job.id()) queue_.Announce(record.device, job.id(), std::move(prepared));
   return job;
 }
 

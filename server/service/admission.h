@@ -22,7 +22,8 @@ class Admission {
 
   // Returns a new job, without its spec, or the stored answer to the same request. The job is
   // running by the time that the caller syncs the store, which it must before it acknowledges it.
-  // The daemon's own requests join an unfinished job that is the same.
+  // The daemon's own requests join an unfinished job that is the same, and a retry gets the job of
+  // its first try, in whatever state it is.
   absl::StatusOr<v1::Job> Admit(const v1::SubmitRequest& request, storage::Origin origin,
                                 uint32_t owner);
   // Stores a job that has failed with `error` without being run.

@@ -1,9 +1,10 @@
 #include "server/service/blob_cache.h"
 
 #include <absl/cleanup/cleanup.h>
+#include <unistd.h>
 
 #include "kernel/digest/sha256.h"
-#include "server/service/pin_state.h"
+#include "server/service/device_choice.h"
 #include "storage/uploads.h"
 
 namespace wgtune::service {
@@ -55,7 +56,8 @@ absl::StatusOr<storage::StoredBlob> BlobCache::BlobFor(const v1::GetPipelineRequ
   if (stored) return *std::move(stored);
 
   ASSIGN_OR_RETURN(const auto devices, supervisor_.Known());
-  if (!IsSameDevice(devices->selected.key(), device)) {
+  const std::optional<uint32_t> place = PlaceOfDevice(devices->all, device);
+  if (!place) {
     return Error(absl::StatusCode::kFailedPrecondition,
                  "the daemon builds for another device or driver: {}, {}", devices->selected.name(),
                  devices->selected.driver());
@@ -65,10 +67,10 @@ absl::StatusOr<storage::StoredBlob> BlobCache::BlobFor(const v1::GetPipelineRequ
   *build.mutable_launch() = answer.reply.launch();
   *build.mutable_options() = options;
   if (request.has_layout()) *build.mutable_layout() = request.layout();
-  if (!request.no_wait()) return BuildOnce(key, std::move(build));
+  if (!request.no_wait()) return BuildOnce(key, std::move(build), *place);
 
-  tasks_.Offer(key.pipelines + ":" + key.layout, [this, key, build] {
-    RETURN_IF_ERROR(BuildOnce(key, build).status());
+  tasks_.Offer(key.pipelines + ":" + key.layout, [this, key, build, place] {
+    RETURN_IF_ERROR(BuildOnce(key, build, *place).status());
     feed_.Publish(build.kernel().module_sha256());
     return absl::OkStatus();
   });
@@ -76,7 +78,8 @@ absl::StatusOr<storage::StoredBlob> BlobCache::BlobFor(const v1::GetPipelineRequ
 }
 
 absl::StatusOr<storage::StoredBlob> BlobCache::BuildOnce(const storage::BlobKey& key,
-                                                         worker::BuildBlobRequest build) {
+                                                         worker::BuildBlobRequest build,
+                                                         uint32_t place) {
   {
     std::unique_lock lock(mutex_);
     built_.wait(lock, [&] { return building_.insert(key.pipelines).second; });
@@ -91,7 +94,9 @@ absl::StatusOr<storage::StoredBlob> BlobCache::BuildOnce(const storage::BlobKey&
 
   ASSIGN_OR_RETURN(*build.mutable_module(),
                    store_.Read(storage::ReadUpload, build.launch().module_sha256()));
-  ASSIGN_OR_RETURN(const worker::Blob blob, supervisor_.Call(&WorkerStub::BuildBlob, build));
+  // Building runs no kernel, so the daemon's own workers do it for everyone.
+  ASSIGN_OR_RETURN(const auto builder, workers_.Get(place, geteuid()));
+  ASSIGN_OR_RETURN(const worker::Blob blob, builder->Call(&WorkerStub::BuildBlob, build));
   // On a full disk the client can still have the blob.
   store_
       .Write(storage::PutBlob, key, build.has_layout() ? build.layout() : blob.layout(),

@@ -9,6 +9,7 @@
 #include "server/service/pin_feed.h"
 #include "server/service/pin_finder.h"
 #include "server/service/task_queue.h"
+#include "server/service/worker_pool.h"
 #include "storage/blobs.h"
 
 namespace wgtune::service {
@@ -17,8 +18,9 @@ namespace wgtune::service {
 // stored. Thread-safe.
 class BlobCache {
  public:
-  BlobCache(storage::Store& store, Supervisor& supervisor, PinFeed& feed, Janitor& janitor)
-      : store_(store), supervisor_(supervisor), feed_(feed), janitor_(janitor) {}
+  BlobCache(storage::Store& store, Supervisor& supervisor, WorkerPool& workers, PinFeed& feed,
+            Janitor& janitor)
+      : store_(store), supervisor_(supervisor), workers_(workers), feed_(feed), janitor_(janitor) {}
 
   // Adds the module and the blob to a look-up's answer. No blob is no error, and has a reason.
   absl::StatusOr<v1::GetPipelineReply> Complete(const v1::GetPipelineRequest& request,
@@ -34,10 +36,11 @@ class BlobCache {
                                               const Answer& answer, const v1::DeviceKey& device);
   // Clients that want the same blob at once share one build.
   absl::StatusOr<storage::StoredBlob> BuildOnce(const storage::BlobKey& key,
-                                                worker::BuildBlobRequest build);
+                                                worker::BuildBlobRequest build, uint32_t place);
 
   storage::Store& store_;
   Supervisor& supervisor_;
+  WorkerPool& workers_;
   PinFeed& feed_;
   Janitor& janitor_;
   HitCounter hits_;

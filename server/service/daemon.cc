@@ -82,8 +82,7 @@ absl::Status RunDaemon(Settings settings) {
   Supervisor supervisor(absl::Seconds(settings.worker_timeout_s));
   ASSIGN_OR_RETURN(const auto store, storage::Store::Open(settings.database));
   Parts parts = {settings, *store, supervisor};
-  const JobRunner runner(*store, supervisor, parts.queue, parts.admission, parts.retuner,
-                         parts.feed, parts.janitor);
+  const JobRunner runner(parts);
   // These two end last, once nothing is left for which their calls could wait.
   std::optional<Reception> reception;
   const absl::StatusOr<std::shared_ptr<void>> metrics = ServeMetrics(parts);
@@ -95,7 +94,7 @@ absl::Status RunDaemon(Settings settings) {
   // The queue stops first, so that the worker's death is not held against the running job.
   parts.queue.Stop();
   parts.feed.Stop();
-  supervisor.Stop();
+  parts.workers.Stop();
   return served;
 }
 

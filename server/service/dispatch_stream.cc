@@ -1,7 +1,5 @@
 #include "server/service/dispatch_stream.h"
 
-#include <absl/cleanup/cleanup.h>
-
 #include "kernel/launch/candidate.h"
 #include "server/service/privacy.h"
 #include "server/service/worker_session.h"
@@ -9,7 +7,6 @@
 namespace wgtune::service {
 namespace {
 
-constexpr uint32_t kMaxDispatchStreams = 256;
 constexpr uint64_t kReadPartBytes = 1 << 20;
 
 using DispatchWriter = grpc::ServerReaderWriter<v1::DispatchReply, v1::DispatchRequest>;
@@ -67,6 +64,7 @@ class Dispatcher {
     *request.mutable_problem() = plan_.problem();
     *request.mutable_device() = device_;
     *request.mutable_guarded() = plan_.spec().guarded();
+    *request.mutable_baseline_local() = plan_.baseline().local();
     ASSIGN_OR_RETURN(Answer answer, parts_.finder.Find(request));
 
     // The job's own plan makes the launch, since its push constants may depend on the candidate.
@@ -156,7 +154,7 @@ absl::Status ServeRequests(Parts& parts, const Caller& caller, DispatchWriter& s
   if (!stream.Read(&request)) return absl::OkStatus();
   if (!request.has_spec()) return BadInput("spec: the first request of a stream must have it");
   RETURN_IF_ERROR(parts.store.Read(CheckOwnInputs, caller, request.spec()));
-  ASSIGN_OR_RETURN(const ReadyWorker worker, parts.supervisor.Ready());
+  ASSIGN_OR_RETURN(const ReadyWorker worker, parts.workers.Ready(request.device(), caller.uid));
   const v1::Device& device = worker.devices->selected;
   ASSIGN_OR_RETURN(const plan::Plan plan, parts.admission.PlanOf(request.spec(), device));
   ASSIGN_OR_RETURN(auto session, WorkerSession::Open(worker.process, parts.store, plan, nullptr));
@@ -172,13 +170,8 @@ absl::Status ServeRequests(Parts& parts, const Caller& caller, DispatchWriter& s
 }  // namespace
 
 absl::Status ServeDispatch(Parts& parts, const Caller& caller, DispatchWriter& stream) {
-  const absl::Cleanup leave = [&] { --parts.dispatch_streams; };
-  if (++parts.dispatch_streams > kMaxDispatchStreams) {
-    return Error(absl::StatusCode::kResourceExhausted,
-                 "{} Dispatch streams are open, which is the limit; close one",
-                 kMaxDispatchStreams);
-  }
-  const absl::Status status = AsSeenByClient(ServeRequests(parts, caller, stream));
+  const absl::Status status = AsSeenByClient(
+      parts.dispatch_streams.Serve([&] { return ServeRequests(parts, caller, stream); }));
   // The client has its results, even if a full disk loses their timings.
   parts.dispatch_log.Flush().IgnoreError();
   return status;

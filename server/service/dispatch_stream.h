@@ -7,7 +7,7 @@
 
 namespace wgtune::service {
 
-// Serves one Dispatch call to its end, and then frees its buffers.
+// Serves one Dispatch call to its end in a worker of the caller's, and then frees its buffers.
 absl::Status ServeDispatch(
     Parts& parts, const Caller& caller,
     grpc::ServerReaderWriter<v1::DispatchReply, v1::DispatchRequest>& stream);

@@ -4,7 +4,7 @@
 #include "server/explain/conclusions.h"
 #include "server/explain/launch_figures.h"
 #include "server/explain/pm4.h"
-#include "server/service/pin_state.h"
+#include "server/service/device_choice.h"
 #include "server/service/privacy.h"
 #include "server/service/worker_session.h"
 #include "storage/jobs.h"
@@ -143,15 +143,18 @@ absl::StatusOr<v1::Explanation> ExplainOnWorker(Parts& parts, const Caller& call
   if (pin.state() == v1::Pin::UNPINNED) {
     return Error(absl::StatusCode::kNotFound, "pin {} has been removed", pin.id());
   }
-  ASSIGN_OR_RETURN(const ReadyWorker worker, parts.supervisor.Ready());
-  const v1::Device& device = *explanation.mutable_device() = worker.devices->selected;
-  if (!IsSameModel(pin.device(), device.key())) {
+  ASSIGN_OR_RETURN(const ReadyWorker own, parts.supervisor.Ready());
+  const std::optional<uint32_t> place = PlaceOfModel(own.devices->all, pin.device());
+  if (!place) {
     return Error(absl::StatusCode::kFailedPrecondition,
                  "pin {} is for another GPU than {}; tune `{}` on this one", pin.id(),
-                 device.name(), pin.name());
+                 own.devices->selected.name(), pin.name());
   }
   ASSIGN_OR_RETURN(const auto record, parts.store.Read(storage::GetJobRecord, pin.job_id()));
   RETURN_IF_ERROR(parts.store.Read(CheckPinInputs, caller, pin, record.request.spec()));
+  // The kernel and the inputs are both those of the job's owner.
+  ASSIGN_OR_RETURN(const ReadyWorker worker, parts.workers.Ready(*place, record.job.owner()));
+  const v1::Device& device = *explanation.mutable_device() = worker.devices->selected;
   ASSIGN_OR_RETURN(const plan::Plan plan, parts.admission.PlanOf(record.request.spec(), device));
   RETURN_IF_ERROR(ChoosePaths(request, plan, explanation));
   {

@@ -33,6 +33,7 @@ absl::StatusOr<std::vector<std::string>> ReceiveExport(
         "both machines",
         record.header().format_version(), kExportFormat);
   }
+  const std::string device = record.header().device();
   std::vector<std::string> requests;
   std::optional<UploadWriter> upload;
   while (receive(&record)) {
@@ -47,6 +48,7 @@ absl::StatusOr<std::vector<std::string>> ReceiveExport(
       v1::SubmitRequest request;
       *request.mutable_spec() = record.pin().spec();
       *request.mutable_pin() = ChoiceOf<v1::Candidate>(record.pin().pin());
+      request.set_device(device);
       requests.push_back(request.SerializeAsString());
     } else if (record.has_end() && !upload && record.end() == requests.size() &&
                !receive(&record)) {

@@ -65,6 +65,12 @@ void DefineLimits(CLI::App& app, Settings& settings) {
   app.add_option("--worker-timeout", settings.worker_timeout_s,
                  "Seconds that one step on the device may take")
       ->check(CLI::Range(0.001, 1e6));
+  app.add_option("--worker-idle", settings.worker_idle_s,
+                 "Seconds after which an unused worker of another user or device is ended")
+      ->check(CLI::Range(0.1, 1e6));
+  app.add_option("--time-slice", settings.time_slice_s,
+                 "Seconds that a job searches before a new job may go first")
+      ->check(CLI::Range(0.0, 1e6));
   app.add_option("--max-blob-bytes", settings.max_blob_bytes, "Pipeline cache data to keep")
       ->transform(CLI::AsSizeValue(false).description(""));
   app.add_option("--max-upload-bytes", settings.max_spare_upload_bytes,

@@ -4,6 +4,7 @@
 
 #include "kernel/launch/candidate.h"
 #include "server/service/pin_state.h"
+#include "server/service/sentry.h"
 #include "storage/pins.h"
 
 namespace wgtune::service {
@@ -13,7 +14,7 @@ constexpr uint32_t kEarlierJobs = 16;
 constexpr uint32_t kHints = 4;
 
 // Whether a result holds for a later run. A failure may have been the driver's bad moment, so it
-// holds only within its own job.
+// holds only within its own job, unless a replay has confirmed it.
 bool IsLasting(const v1::Candidate& candidate, bool same_job) {
   switch (candidate.status()) {
     case v1::Candidate::BEST:
@@ -23,7 +24,7 @@ bool IsLasting(const v1::Candidate& candidate, bool same_job) {
     case v1::Candidate::WRONG:
       return true;
     case v1::Candidate::FAILED:
-      return same_job;
+      return same_job || IsCulprit(candidate);
     default:
       return false;
   }
@@ -59,6 +60,7 @@ tuning::History HistoryOf(storage::Connection& db, const storage::JobRecord& rec
                           const PreparedJob& prepared) {
   const v1::DeviceKey& device = prepared.device.key();
   tuning::History history = {.measured = MeasuredBefore(db, record, prepared)};
+  history.searched = std::chrono::milliseconds(record.searched_ms);
   if (record.request.has_pin()) history.requested = record.request.pin();
   if (const auto pin = storage::FindPin(db, prepared.plan.problem(), device)) {
     if (IsServable(*pin, device)) {

@@ -7,6 +7,8 @@ namespace {
 
 // How long a cancelled job's round may go on before its worker is killed.
 constexpr auto kCancelGrace = std::chrono::seconds(3);
+// Nothing announces that a full disk has room again.
+constexpr auto kRetryWhenExhausted = std::chrono::seconds(30);
 
 absl::Status QueueStopping() {
   return absl::UnavailableError("the daemon is stopping; its jobs resume when it starts again");
@@ -19,35 +21,50 @@ void JobQueue::Turn() {
   changed_.notify_all();
 }
 
-void JobQueue::Announce(uint32_t id, std::shared_ptr<const PreparedJob> prepared) {
-  const std::lock_guard lock(mutex_);
-  handed_over_ = {id, std::move(prepared)};
-  announced_ = true;
-  idle_since_ = absl::InfiniteFuture();
-  obstacle_ = absl::OkStatus();
+JobQueue::Lane* JobQueue::LaneRunning(uint32_t id) {
+  for (auto& [device, lane] : lanes_) {
+    if (lane.running && lane.running->id() == id) return &lane;
+  }
+  return nullptr;
+}
+
+void JobQueue::Announce(uint32_t device, uint32_t id, std::shared_ptr<const PreparedJob> prepared) {
+  const std::scoped_lock lock(mutex_);
+  // A device that is new gets its runner from the first.
+  if (!lanes_.contains(device)) lanes_[0].announced = true;
+  Lane& lane = lanes_[device];
+  lane.handed_over = {id, std::move(prepared)};
+  lane.announced = true;
+  lane.idle_since = absl::InfiniteFuture();
+  lane.obstacle = absl::OkStatus();
   changed_.notify_all();
 }
 
 absl::StatusOr<v1::Job> JobQueue::Get(uint32_t id) {
-  const bool was_running = running_id() == id;
+  const bool was_running = IsRunning(id);
   ASSIGN_OR_RETURN(v1::Job job, store_.Read(storage::GetJob, id));
   // A job that finished meanwhile may have been read before it did, or before it was durable.
-  if (was_running && running_id() != id) return Get(id);
+  if (was_running && !IsRunning(id)) return Get(id);
   Refresh(job);
   return job;
 }
 
 void JobQueue::Refresh(v1::Job& job) {
-  const std::lock_guard lock(mutex_);
-  if (!running_ || running_->id() != job.id()) return;
+  const std::scoped_lock lock(mutex_);
+  const Lane* lane = LaneRunning(job.id());
+  if (lane == nullptr) return;
   job.set_state(v1::Job::RUNNING);
-  *job.mutable_progress() = running_->progress();
+  *job.mutable_progress() = lane->running->progress();
 }
 
-absl::StatusOr<v1::Job> JobQueue::Stored(uint32_t id) {
+absl::StatusOr<v1::Job> JobQueue::Stored(uint32_t id, absl::Status& obstacle) {
   ASSIGN_OR_RETURN(storage::JobRecord record, store_.Read(storage::GetJobRecord, id));
-  if (record.job.state() == v1::Job::QUEUED) return std::move(record.job);
-  return Get(id);
+  if (record.job.state() != v1::Job::QUEUED) return Get(id);
+  const std::scoped_lock lock(mutex_);
+  const auto lane = lanes_.find(record.device);
+  // With no device at all, only the first has a runner.
+  obstacle = (lane != lanes_.end() ? lane->second : lanes_[0]).obstacle;
+  return std::move(record.job);
 }
 
 absl::Status JobQueue::Watch(uint32_t id, absl::FunctionRef<bool(const v1::Job&)> send,
@@ -60,31 +77,33 @@ absl::Status JobQueue::Watch(uint32_t id, absl::FunctionRef<bool(const v1::Job&)
     if (stopping_) return QueueStopping();
     const bool turned = !seen || seen->turns != clock_.turns;
     seen = clock_;
-    const absl::Status obstacle = obstacle_;
     const auto finished = finished_ && finished_->id() == id ? finished_ : nullptr;
-    std::optional<v1::Job> job = running_ && running_->id() == id ? running_ : std::nullopt;
+    const Lane* lane = LaneRunning(id);
+    std::optional<v1::Job> job = lane != nullptr ? lane->running : std::nullopt;
     lock.unlock();
 
     if (gone()) return absl::CancelledError();
     if (finished) return send(*finished) ? absl::OkStatus() : absl::CancelledError();
     if (!job && !turned) continue;
+    absl::Status obstacle;
     if (!job) {
-      ASSIGN_OR_RETURN(job, Stored(id));
+      ASSIGN_OR_RETURN(job, Stored(id, obstacle));
     }
     const bool queued = job->state() == v1::Job::QUEUED;
     if (!(queued && sent_queued) && !send(*job)) return absl::CancelledError();
     sent_queued = queued;
-    if (queued) RETURN_IF_ERROR(Within(fmt::format("job {} stays queued", id), obstacle));
+    RETURN_IF_ERROR(Within(fmt::format("job {} stays queued", id), obstacle));
     if (!queued && job->state() != v1::Job::RUNNING) return absl::OkStatus();
   }
 }
 
 absl::Status JobQueue::Cancel(uint32_t id) {
   std::unique_lock lock(mutex_);
-  const auto released = [&] { return !running_ || running_->id() != id || stopping_; };
+  const auto released = [&] { return LaneRunning(id) == nullptr || stopping_; };
   while (!released()) {
-    cancelled_id_ = id;
-    if (!changed_.wait_for(lock, kCancelGrace, released)) worker_->Kill();
+    Lane& lane = *LaneRunning(id);
+    lane.cancelled_id = id;
+    if (!changed_.wait_for(lock, kCancelGrace, released) && lane.worker) lane.worker->Kill();
   }
   if (stopping_) return QueueStopping();
 
@@ -101,14 +120,25 @@ absl::Status JobQueue::Cancel(uint32_t id) {
   return store_.Sync();
 }
 
-uint32_t JobQueue::running_id() {
-  const std::lock_guard lock(mutex_);
-  return running_ ? running_->id() : 0;
+bool JobQueue::IsRunning(uint32_t id) {
+  const std::scoped_lock lock(mutex_);
+  return LaneRunning(id) != nullptr;
+}
+
+std::vector<uint32_t> JobQueue::running_ids() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<uint32_t> ids;
+  for (const auto& [device, lane] : lanes_) {
+    if (lane.running) ids.push_back(lane.running->id());
+  }
+  return ids;
 }
 
 absl::Time JobQueue::idle_since() {
-  const std::lock_guard lock(mutex_);
-  return idle_since_;
+  const std::scoped_lock lock(mutex_);
+  absl::Time latest = absl::InfinitePast();
+  for (const auto& [device, lane] : lanes_) latest = std::max(latest, lane.idle_since);
+  return latest;
 }
 
 void JobQueue::Stop() {
@@ -117,48 +147,65 @@ void JobQueue::Stop() {
   changed_.notify_all();
 }
 
-absl::StatusOr<std::optional<TakenJob>> JobQueue::Take(std::shared_ptr<WorkerProcess> worker) {
-  const std::lock_guard lock(mutex_);
+absl::StatusOr<std::optional<TakenJob>> JobQueue::Take(uint32_t device) {
+  const std::scoped_lock lock(mutex_);
   if (stopping_) return QueueStopping();
-  announced_ = false;
-  ASSIGN_OR_RETURN(const std::optional<uint32_t> id, store_.Read(storage::NextJob));
+  Lane& lane = lanes_[device];
+  ASSIGN_OR_RETURN(const std::optional<uint32_t> id, store_.Read(storage::NextJob, device));
   if (!id) return std::nullopt;
   TakenJob taken;
   ASSIGN_OR_RETURN(taken.record, store_.Read(storage::GetJobRecord, *id));
-  if (handed_over_.first == *id) taken.prepared = std::move(handed_over_.second);
+  if (lane.handed_over.first == *id) taken.prepared = std::move(lane.handed_over.second);
 
-  running_ = taken.record.job;
-  running_->set_state(v1::Job::RUNNING);
-  running_->mutable_progress()->set_phase(v1::Progress::PREPARING);
-  worker_ = std::move(worker);
-  taken_id_ = *id;
+  lane.running = taken.record.job;
+  lane.running->set_state(v1::Job::RUNNING);
+  lane.running->mutable_progress()->set_phase(v1::Progress::PREPARING);
+  lane.obstacle = absl::OkStatus();
   Turn();
   return taken;
 }
 
-bool JobQueue::Rest(absl::Status obstacle) {
+bool JobQueue::Rest(uint32_t device, absl::Status obstacle) {
   std::unique_lock lock(mutex_);
-  if (!announced_) {
-    idle_since_ = absl::Now();
-    obstacle_ = std::move(obstacle);
+  Lane& lane = lanes_[device];
+  const auto woken = [&] { return lane.announced || stopping_; };
+  if (!woken()) {
+    lane.idle_since = absl::Now();
+    lane.obstacle = std::move(obstacle);
     Turn();
-    changed_.wait(lock, [&] { return announced_ || stopping_; });
+    if (absl::IsResourceExhausted(lane.obstacle)) {
+      changed_.wait_for(lock, kRetryWhenExhausted, woken);
+    } else {
+      changed_.wait(lock, woken);
+    }
   }
-  announced_ = false;
+  lane.announced = false;
+  lane.idle_since = absl::InfiniteFuture();
   return !stopping_;
 }
 
-void JobQueue::Report(const v1::Progress& progress) {
-  const std::lock_guard lock(mutex_);
-  *running_->mutable_progress() = progress;
+void JobQueue::SetWorker(uint32_t device, std::shared_ptr<WorkerProcess> worker) {
+  const std::scoped_lock lock(mutex_);
+  lanes_[device].worker = std::move(worker);
+}
+
+void JobQueue::Report(uint32_t device, const v1::Progress& progress) {
+  const std::scoped_lock lock(mutex_);
+  *lanes_[device].running->mutable_progress() = progress;
   ++clock_.reports;
   changed_.notify_all();
 }
 
-void JobQueue::Release(std::shared_ptr<const v1::Job> finished) {
-  const std::lock_guard lock(mutex_);
-  running_.reset();
-  worker_.reset();
+bool JobQueue::cancelled(uint32_t device) {
+  const std::scoped_lock lock(mutex_);
+  const Lane& lane = lanes_[device];
+  return lane.running && lane.running->id() == lane.cancelled_id;
+}
+
+void JobQueue::Release(uint32_t device, std::shared_ptr<const v1::Job> finished) {
+  const std::scoped_lock lock(mutex_);
+  lanes_[device].running.reset();
+  lanes_[device].worker.reset();
   finished_ = std::move(finished);
   Turn();
 }

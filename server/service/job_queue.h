@@ -4,10 +4,12 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <set>
+#include <vector>
 
 #include "server/plan/plan.h"
 #include "server/service/pin_feed.h"
@@ -32,17 +34,17 @@ struct TakenJob {
   std::shared_ptr<const PreparedJob> prepared;
 };
 
-// Where clients and the one runner meet. The queue itself is the store's unfinished jobs; this
-// holds what is known only of the running one. Thread-safe.
+// Where clients and each device's runner meet. The queues themselves are the store's unfinished
+// jobs; this holds what is known only of the running ones. Thread-safe.
 class JobQueue {
  public:
   JobQueue(storage::Store& store, PinFeed& feed) : store_(store), feed_(feed) {}
 
-  // Wakes the runner for a job that has just been stored.
-  void Announce(uint32_t id, std::shared_ptr<const PreparedJob> prepared);
+  // Wakes a device's runner for a job that has just been stored.
+  void Announce(uint32_t device, uint32_t id, std::shared_ptr<const PreparedJob> prepared);
 
   absl::StatusOr<v1::Job> Get(uint32_t id);
-  // Gives a stored job its state and progress, if it is the running one.
+  // Gives a stored job its state and progress, if it is running.
   void Refresh(v1::Job& job);
   // Sends each state of a job that the client keeps up with, and last the finished job, whole.
   absl::Status Watch(uint32_t id, absl::FunctionRef<bool(const v1::Job&)> send,
@@ -50,21 +52,24 @@ class JobQueue {
   // Returns once the job has finished. A round that will not end is ended with its worker.
   absl::Status Cancel(uint32_t id);
 
-  // 0 if none is.
-  uint32_t running_id();
-  // Since when the runner has had nothing that it can do; the infinite future while it has.
+  bool IsRunning(uint32_t id);
+  // By device.
+  std::vector<uint32_t> running_ids();
+  // Since when no runner has had anything that it can do; the infinite future while one has.
   absl::Time idle_since();
   void Stop();
 
-  // For the runner. It calls Take until there is no job, or it cannot go on because of `obstacle`,
-  // and then Rest, which returns whether there is reason to try again.
-  absl::StatusOr<std::optional<TakenJob>> Take(std::shared_ptr<WorkerProcess> worker);
-  bool Rest(absl::Status obstacle);
-  void Report(const v1::Progress& progress);
-  bool cancelled() const { return cancelled_id_ == taken_id_; }
+  // For a device's runner. It calls Take until there is no job, or it cannot go on because of
+  // `obstacle`, and then Rest, which returns whether there is reason to try again.
+  absl::StatusOr<std::optional<TakenJob>> Take(uint32_t device);
+  bool Rest(uint32_t device, absl::Status obstacle);
+  // The worker that a cancel may have to kill.
+  void SetWorker(uint32_t device, std::shared_ptr<WorkerProcess> worker);
+  void Report(uint32_t device, const v1::Progress& progress);
+  bool cancelled(uint32_t device);
   bool stopping() const { return stopping_; }
   // Gives the taken job back: finished and durable, or null if it is still to be run.
-  void Release(std::shared_ptr<const v1::Job> finished);
+  void Release(uint32_t device, std::shared_ptr<const v1::Job> finished);
 
  private:
   // What a watcher waits on. `turns` counts the changes other than progress.
@@ -74,9 +79,24 @@ class JobQueue {
     bool operator==(const Clock&) const = default;
   };
 
+  // One device's part.
+  struct Lane {
+    bool announced = false;
+    absl::Time idle_since = absl::InfiniteFuture();
+    absl::Status obstacle;
+    // The latest job to be announced, which spares a job on an idle device a second planning.
+    std::pair<uint32_t, std::shared_ptr<const PreparedJob>> handed_over;
+    std::optional<v1::Job> running;
+    std::shared_ptr<WorkerProcess> worker;
+    uint32_t cancelled_id = 0;
+  };
+
+  // These two need the mutex held. The second is null unless the job is running.
   void Turn();
-  // The stored job, without candidates unless it has finished.
-  absl::StatusOr<v1::Job> Stored(uint32_t id);
+  Lane* LaneRunning(uint32_t id);
+  // The stored job, without candidates unless it has finished. If it is queued, `obstacle` gets
+  // what holds its device up.
+  absl::StatusOr<v1::Job> Stored(uint32_t id, absl::Status& obstacle);
 
   storage::Store& store_;
   PinFeed& feed_;
@@ -85,18 +105,9 @@ class JobQueue {
   std::condition_variable changed_;
   Clock clock_;
   std::atomic<bool> stopping_ = false;
-  bool announced_ = false;
-  absl::Time idle_since_ = absl::InfiniteFuture();
-  absl::Status obstacle_;
-  // The latest job to be announced and to finish, which spare a job on an idle daemon a second
-  // planning and a reading back.
-  std::pair<uint32_t, std::shared_ptr<const PreparedJob>> handed_over_;
+  std::map<uint32_t, Lane> lanes_ = {{0, {}}};
+  // The latest job to finish, which spares its watchers a reading back.
   std::shared_ptr<const v1::Job> finished_;
-
-  std::optional<v1::Job> running_;
-  std::shared_ptr<WorkerProcess> worker_;
-  std::atomic<uint32_t> taken_id_ = 0;
-  std::atomic<uint32_t> cancelled_id_ = 0;
 };
 
 }  // namespace wgtune::service

@@ -5,6 +5,8 @@
 #include <malloc.h>
 #include <spdlog/spdlog.h>
 
+#include "kernel/launch/candidate.h"
+#include "server/service/device_choice.h"
 #include "server/service/job_history.h"
 #include "server/service/job_result.h"
 #include "server/service/pin_state.h"
@@ -14,37 +16,15 @@
 namespace wgtune::service {
 namespace {
 
+// Workers that one job may lose with no candidate to blame, and candidates that it may blame.
 constexpr uint32_t kMaxCrashes = 3;
+constexpr int64_t kMaxCulprits = 100;
 
-// Stores each round on another thread while the next one runs, and only then shows it to watchers:
-// what they have seen survives a crash.
-class RoundJournal final : public tuning::Observer {
- public:
-  RoundJournal(storage::Store& store, JobQueue& queue, TaskQueue& tasks, uint32_t job_id,
-               v1::Progress& latest)
-      : store_(store), queue_(queue), tasks_(tasks), job_id_(job_id), latest_(latest) {}
-  ~RoundJournal() override { tasks_.Drain(); }
-
-  absl::Status OnRound(const v1::Progress& progress,
-                       const std::vector<v1::Candidate>& changed) override {
-    latest_ = progress;
-    tasks_.Post([this, progress, changed] {
-      if (!changed.empty()) RETURN_IF_ERROR(store_.Write(storage::PutCandidates, job_id_, changed));
-      queue_.Report(progress);
-      return absl::OkStatus();
-    });
-    return absl::OkStatus();
-  }
-
-  bool Cancelled() override { return queue_.cancelled(); }
-
- private:
-  storage::Store& store_;
-  JobQueue& queue_;
-  TaskQueue& tasks_;
-  const uint32_t job_id_;
-  v1::Progress& latest_;
-};
+// Returns how many the job has now.
+int64_t AddCulprit(storage::Connection& db, uint32_t job_id, const v1::Candidate& culprit) {
+  storage::PutCandidates(db, job_id, {&culprit, 1});
+  return std::ranges::count_if(storage::GetCandidates(db, job_id), IsCulprit);
+}
 
 double MillisecondsSince(const google::protobuf::Timestamp& start) {
   const int64_t nanos = google::protobuf::util::TimeUtil::TimestampToNanoseconds(start);
@@ -53,35 +33,45 @@ double MillisecondsSince(const google::protobuf::Timestamp& start) {
 
 }  // namespace
 
-JobRunner::JobRunner(storage::Store& store, Supervisor& supervisor, JobQueue& queue,
-                     Admission& admission, Retuner& retuner, PinFeed& feed, Janitor& janitor)
-    : store_(store),
-      supervisor_(supervisor),
-      queue_(queue),
-      admission_(admission),
-      retuner_(retuner),
-      feed_(feed),
-      janitor_(janitor),
-      thread_([this] {
-        while (queue_.Rest(RunAll())) {
+JobRunner::JobRunner(Parts& parts, uint32_t device)
+    : parts_(parts), store_(parts.store), queue_(parts.queue), device_(device), thread_([this] {
+        while (queue_.Rest(device_, RunAll())) {
         }
       }) {}
 
+absl::Status JobRunner::StartOtherRunners(const std::shared_ptr<const Devices>& devices) {
+  if (device_ != 0 || devices == devices_with_runners_) return absl::OkStatus();
+  // A device that has gone still gets one, to tell the watchers of its jobs.
+  ASSIGN_OR_RETURN(const uint32_t last_with_jobs, store_.Read(storage::LastDeviceWithJobs));
+  while (others_.size() < std::max<size_t>(last_with_jobs, devices->all.devices_size() - 1)) {
+    others_.push_back(std::make_unique<JobRunner>(parts_, others_.size() + 1));
+  }
+  devices_with_runners_ = devices;
+  return absl::OkStatus();
+}
+
 absl::Status JobRunner::RunAll() {
   while (true) {
-    ASSIGN_OR_RETURN(ReadyWorker worker, supervisor_.Ready());
-    const v1::DeviceKey& device = worker.devices->selected.key();
-    RETURN_IF_ERROR(retuner_.MarkStalePins(device));
-    ASSIGN_OR_RETURN(std::optional<TakenJob> job, queue_.Take(worker.process));
+    ASSIGN_OR_RETURN(const ReadyWorker own, parts_.supervisor.Ready());
+    RETURN_IF_ERROR(StartOtherRunners(own.devices));
+    const v1::ListDevicesReply& all = own.devices->all;
+    if (std::cmp_greater_equal(device_, all.devices_size())) {
+      return Error(absl::StatusCode::kFailedPrecondition, "Vulkan device {} is gone", device_);
+    }
+    const v1::DeviceKey& key = all.devices(device_).key();
+    const bool retunes = PlaceOfModel(all, key) == device_;
+    if (retunes) RETURN_IF_ERROR(parts_.retuner.MarkStalePins(key, stale_pins_));
+    ASSIGN_OR_RETURN(std::optional<TakenJob> job, queue_.Take(device_));
     if (job) {
-      Attempt attempt = {*std::move(job), std::move(worker)};
+      Attempt attempt = {.job = *std::move(job)};
       const absl::Status status = Run(attempt);
-      if (queue_.running_id() != 0) queue_.Release(nullptr);
+      if (queue_.IsRunning(attempt.job.record.job.id())) queue_.Release(device_, nullptr);
       RETURN_IF_ERROR(status);
-      janitor_.Wake();
+      parts_.janitor.Wake();
       continue;
     }
-    ASSIGN_OR_RETURN(const bool more, retuner_.RetuneNextStalePin(device));
+    if (!retunes) break;
+    ASSIGN_OR_RETURN(const bool more, parts_.retuner.RetuneNextStalePin(device_, stale_pins_));
     if (!more) break;
   }
   // The allocator otherwise keeps the peak of the largest job for as long as the daemon idles.
@@ -89,12 +79,18 @@ absl::Status JobRunner::RunAll() {
   return absl::OkStatus();
 }
 
-absl::StatusOr<tuning::Outcome> JobRunner::Tune(Attempt& attempt) {
+absl::Status JobRunner::GetWorker(Attempt& attempt) {
+  ASSIGN_OR_RETURN(attempt.worker, parts_.workers.Ready(device_, attempt.job.record.job.owner()));
+  queue_.SetWorker(device_, attempt.worker.process);
+  return absl::OkStatus();
+}
+
+absl::Status JobRunner::OpenSession(Attempt& attempt) {
   auto& [record, prepared] = attempt.job;
   const uint32_t id = record.job.id();
   const v1::Device& device = attempt.worker.devices->selected;
   if (!prepared || !IsSameDevice(prepared->device.key(), device.key())) {
-    ASSIGN_OR_RETURN(prepared, admission_.Prepare(record.request, device));
+    ASSIGN_OR_RETURN(prepared, parts_.admission.Prepare(record.request, device));
     record.job.set_device(device.name());
     RETURN_IF_ERROR(store_.Write([&job = attempt.job, id](storage::Connection& db) {
       // What was measured under another driver says nothing of this one.
@@ -103,17 +99,69 @@ absl::StatusOr<tuning::Outcome> JobRunner::Tune(Attempt& attempt) {
       storage::SetJobKeys(db, id, job.prepared->keys);
       return storage::HoldUploads(db, id, job.prepared->uploads);
     }));
+    record.keys = prepared->keys;
   }
+  attempt.sentry.reset();
   ASSIGN_OR_RETURN(attempt.session, WorkerSession::Open(attempt.worker.process, store_,
                                                         prepared->plan, &prepared->baseline));
+  attempt.sentry.emplace(*attempt.session, record.request.spec());
+  return absl::OkStatus();
+}
+
+absl::StatusOr<tuning::Outcome> JobRunner::Tune(Attempt& attempt) {
+  const auto& [record, prepared] = attempt.job;
+  RoundJournal journal(parts_, journal_, record);
+  RETURN_IF_ERROR(OpenSession(attempt));
   ASSIGN_OR_RETURN(const tuning::History history, store_.Read(HistoryOf, record, *prepared));
-  RoundJournal journal(store_, queue_, journal_, id, attempt.progress);
-  TraceRecorder recorder(*attempt.session, journal, prepared->plan.baseline(),
+  TraceRecorder recorder(*attempt.sentry, journal, prepared->plan.baseline(),
                          MillisecondsSince(record.job.submitted()), attempt.trace);
-  return tuning::Tune(prepared->plan, history, recorder, recorder);
+  absl::StatusOr<tuning::Outcome> outcome =
+      tuning::Tune(prepared->plan, history, recorder, recorder);
+  attempt.progress = journal.progress();
+  attempt.searched = journal.searched();
+  attempt.yielded = journal.yielded();
+  return outcome;
+}
+
+absl::Status JobRunner::Recover(Attempt& attempt, absl::Status& loss) {
+  const uint32_t id = attempt.job.record.job.id();
+  // Another go would take the job past its budget.
+  if (absl::IsDeadlineExceeded(loss) && !(attempt.sentry && attempt.sentry->has_reference())) {
+    return absl::OkStatus();
+  }
+  const auto cancelled = [&] { return queue_.cancelled(device_) || queue_.stopping(); };
+  const auto suspects =
+      attempt.sentry ? attempt.sentry->Suspects() : std::vector<Sentry::Suspect>();
+  std::optional<v1::Candidate> culprit;
+  if (!suspects.empty() && GetWorker(attempt).ok() && OpenSession(attempt).ok()) {
+    culprit = attempt.sentry->FindCulprit(suspects, cancelled).value_or(std::nullopt);
+  }
+  if (queue_.stopping()) loss = absl::OkStatus();
+  if (cancelled()) return absl::OkStatus();
+
+  if (culprit) {
+    ASSIGN_OR_RETURN(const int64_t culprits, store_.Write(AddCulprit, id, *culprit));
+    spdlog::warn("job {} goes on without {}: {}", id, absl::Utf8SafeCEscape(LabelOf(*culprit)),
+                 culprit->reason());
+    loss = culprits < kMaxCulprits
+               ? absl::OkStatus()
+               : Error(absl::StatusCode::kAborted,
+                       "{} candidates have crashed or hung the driver; narrow `space`", culprits);
+    return absl::OkStatus();
+  }
+  ASSIGN_OR_RETURN(const uint32_t crashes, store_.Write(storage::CountCrash, id));
+  spdlog::warn("job {} has lost worker {} of at most {}", id, crashes, kMaxCrashes);
+  loss = crashes < kMaxCrashes
+             ? absl::OkStatus()
+             : Error(absl::StatusCode::kAborted,
+                     "the job has crashed or hung the driver {} times; check that the kernel stays "
+                     "within its buffers. The last time: {}",
+                     crashes, MessageOf(loss));
+  return absl::OkStatus();
 }
 
 absl::Status JobRunner::Run(Attempt& attempt) {
+  RETURN_IF_ERROR(GetWorker(attempt));
   absl::StatusOr<tuning::Outcome> outcome = Tune(attempt);
   absl::StatusOr<v1::Job> job =
       outcome.ok() ? Commit(attempt, *std::move(outcome)) : outcome.status();
@@ -121,20 +169,18 @@ absl::Status JobRunner::Run(Attempt& attempt) {
   if (queue_.stopping()) return absl::OkStatus();
 
   absl::Status error = job.status();
-  if (absl::IsUnavailable(error) && !queue_.cancelled()) {
-    ASSIGN_OR_RETURN(const uint32_t crashes,
-                     store_.Write(storage::CountCrash, attempt.job.record.job.id()));
-    spdlog::warn("job {} has lost worker {} of at most {}", attempt.job.record.job.id(), crashes,
-                 kMaxCrashes);
-    if (crashes < kMaxCrashes) return absl::OkStatus();
-    error = Error(absl::StatusCode::kAborted,
-                  "the job has crashed the driver or lost the device {} times; check that the "
-                  "kernel stays within its buffers. The last time: {}",
-                  crashes, MessageOf(error));
+  // A full disk is no fault of the job, which stays queued.
+  if (storage::IsDiskFull(error)) return error;
+  if (!queue_.cancelled(device_) && (attempt.yielded || IsLoss(error))) {
+    RETURN_IF_ERROR(store_.Write(storage::InterruptJob, attempt.job.record.job.id(),
+                                 absl::ToInt64Milliseconds(attempt.searched), attempt.yielded));
+    if (attempt.yielded) return absl::OkStatus();
+    RETURN_IF_ERROR(Recover(attempt, error));
+    if (error.ok()) return absl::OkStatus();
   }
   tuning::Outcome broken_off;
   *broken_off.job.mutable_progress() = attempt.progress;
-  if (queue_.cancelled()) {
+  if (queue_.cancelled(device_)) {
     broken_off.job.set_state(v1::Job::CANCELLED);
     if (attempt.progress.has_leader()) *broken_off.job.mutable_best() = attempt.progress.leader();
   } else {
@@ -180,12 +226,12 @@ absl::Status JobRunner::Publish(const Attempt& attempt, v1::Job job) {
 
   *job.mutable_spec() = record.request.spec();
   if (job.state() == v1::Job::DONE || record.origin == storage::Origin::kImport) {
-    feed_.Publish(job.spec().module_sha256());
+    parts_.feed.Publish(job.spec().module_sha256());
   }
   // After the pin, which must not wait for it, and before anyone hears that the job has ended.
   store_.Write(storage::PutTrace, job.id(), attempt.trace).IgnoreError();
   const auto finished = std::make_shared<const v1::Job>(std::move(job));
-  queue_.Release(finished);
+  queue_.Release(device_, finished);
   spdlog::info("job {} is {} after {:.0f} ms{}{}", finished->id(),
                v1::Job::State_Name(finished->state()), finished->wall_ms(),
                finished->error().empty() ? "" : ": ", absl::Utf8SafeCEscape(finished->error()));

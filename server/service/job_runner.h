@@ -2,20 +2,17 @@
 
 #include <thread>
 
-#include "server/service/admission.h"
-#include "server/service/janitor.h"
-#include "server/service/job_queue.h"
-#include "server/service/retuner.h"
-#include "server/service/worker_session.h"
-#include "server/tuning/tune.h"
+#include "server/service/parts.h"
+#include "server/service/round_journal.h"
+#include "server/service/sentry.h"
 
 namespace wgtune::service {
 
-// Runs the queue's jobs one at a time, on a thread of its own, until the queue is stopped.
+// Runs a device's jobs one at a time, on a thread of its own, until the queue is stopped. The
+// runner of the first device starts those of the others, once it has learned of them.
 class JobRunner {
  public:
-  JobRunner(storage::Store& store, Supervisor& supervisor, JobQueue& queue, Admission& admission,
-            Retuner& retuner, PinFeed& feed, Janitor& janitor);
+  explicit JobRunner(Parts& parts, uint32_t device = 0);
 
  private:
   // One go at a job. The session outlasts the publishing of the result, since freeing takes time.
@@ -23,26 +20,34 @@ class JobRunner {
     TakenJob job;
     ReadyWorker worker;
     std::unique_ptr<WorkerSession> session;
+    std::optional<Sentry> sentry;
     v1::Progress progress;
     v1::Trace trace;
+    absl::Duration searched;
+    bool yielded = false;
   };
 
   // These fail only where the runner cannot go on: with no device, or no store.
   absl::Status RunAll();
+  absl::Status StartOtherRunners(const std::shared_ptr<const Devices>& devices);
   absl::Status Run(Attempt& attempt);
+  absl::Status GetWorker(Attempt& attempt);
+  // After a loss of the worker. Leaves `loss` OK if the job is to go on, and else why it fails.
+  absl::Status Recover(Attempt& attempt, absl::Status& loss);
   absl::Status Publish(const Attempt& attempt, v1::Job job);
 
+  absl::Status OpenSession(Attempt& attempt);
   absl::StatusOr<tuning::Outcome> Tune(Attempt& attempt);
   // Stores the end of a job, and returns the job with its candidates.
   absl::StatusOr<v1::Job> Commit(const Attempt& attempt, tuning::Outcome outcome);
 
+  Parts& parts_;
   storage::Store& store_;
-  Supervisor& supervisor_;
   JobQueue& queue_;
-  Admission& admission_;
-  Retuner& retuner_;
-  PinFeed& feed_;
-  Janitor& janitor_;
+  const uint32_t device_;
+  Retuner::Cursor stale_pins_;
+  std::shared_ptr<const Devices> devices_with_runners_;
+  std::vector<std::unique_ptr<JobRunner>> others_;
   TaskQueue journal_{"storing a round"};
   std::jthread thread_;
 };

@@ -52,10 +52,17 @@ absl::StatusOr<v1::Kernel> KernelCatalog::Reflect(const std::string& module_sha2
   ASSIGN_OR_RETURN(*request.mutable_module(), store_.Read(storage::ReadUpload, module_sha256));
   ASSIGN_OR_RETURN(const worker::InspectReply reply,
                    supervisor_.Call(&WorkerStub::Inspect, request));
-  RETURN_IF_ERROR(store_.Write([&](storage::Connection& db) {
+  const absl::Status stored = store_.Write([&](storage::Connection& db) {
     if (reply.kernel().has_resizable()) storage::PutUpload(db, reply.resizable_module());
     storage::PutKernel(db, reply.kernel(), entry, build_);
-  }));
+  });
+  // A new build reflects its pins' modules again, and must serve them from a full disk too.
+  if (!storage::IsDiskFull(stored)) {
+    RETURN_IF_ERROR(stored);
+  } else if (reply.kernel().has_resizable() &&
+             !store_.Read(storage::UploadSize, reply.kernel().resizable().module_sha256()).ok()) {
+    return stored;
+  }
   return reply.kernel();
 }
 

@@ -13,9 +13,9 @@ int main(int argc, char** argv) {
   namespace service = wgtune::service;
   // Debian builds Abseil with this debugging aid on, and gRPC pays for it at every lock.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
-  if (argc == 2 && std::string_view(argv[1]) == service::kWorkerFlag) {
+  if (argc == 3 && std::string_view(argv[1]) == service::kWorkerFlag) {
     service::BecomeWorker();
-    wgtune::device::RunWorker(service::kWorkerFd);
+    wgtune::device::RunWorker(service::kWorkerFd, std::stoul(argv[2]));
   }
 
   constexpr int kUsageStatus = 2;

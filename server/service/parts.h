@@ -14,6 +14,8 @@
 #include "server/service/pin_finder.h"
 #include "server/service/retuner.h"
 #include "server/service/settings.h"
+#include "server/service/stream_limit.h"
+#include "server/service/worker_pool.h"
 
 namespace wgtune::service {
 
@@ -21,8 +23,10 @@ namespace wgtune::service {
 struct Parts {
   const Settings& settings;
   storage::Store& store;
+  // The daemon's own worker, on the first device. It also parses modules and lists the devices.
   Supervisor& supervisor;
 
+  WorkerPool workers{supervisor, absl::Seconds(settings.worker_idle_s)};
   PinFeed feed{};
   KernelCatalog kernels{store, supervisor};
   Janitor janitor{settings, store, kernels};
@@ -31,13 +35,15 @@ struct Parts {
   Retuner retuner{store, admission, feed};
   PinFinder finder{store, supervisor, kernels, retuner};
   LookUpCache look_ups{supervisor, feed, finder};
-  BlobCache blobs{store, supervisor, feed, janitor};
+  BlobCache blobs{store, supervisor, workers, feed, janitor};
   DispatchLog dispatch_log{store, janitor};
 
   // Submits that were answered from the store, and those that became jobs.
   HitCounter stored_results{};
   const absl::Time started = absl::Now();
-  std::atomic<uint32_t> dispatch_streams = 0;
+  StreamLimit dispatch_streams{"Dispatch", 256};
+  StreamLimit job_watches{"Watch", 1024};
+  StreamLimit pin_watches{"WatchPins", 8192};
   // Held by the Explain call whose buffers are on the device.
   std::mutex explaining{};
 };

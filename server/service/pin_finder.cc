@@ -4,6 +4,7 @@
 
 #include "kernel/launch/candidate.h"
 #include "kernel/launch/geometry.h"
+#include "server/service/device_choice.h"
 #include "server/service/pin_state.h"
 #include "server/service/problem_match.h"
 #include "storage/kernels.h"
@@ -155,25 +156,24 @@ absl::Status PinFinder::AnswerMiss(const v1::LookUpRequest& request, const v1::P
     return absl::OkStatus();
   }
   const auto devices = supervisor_.Known().value_or(std::make_shared<const Devices>());
-  const auto& listed = devices->all.devices();
-  const auto model = std::ranges::find_if(
-      listed, [&](const v1::Device& other) { return IsSameModel(other.key(), device); });
-  if (model == listed.end()) {
+  const std::optional<uint32_t> model = PlaceOfModel(devices->all, device);
+  if (!model) {
     reply.set_reason(reply.reason() + ", and the daemon does not have this device");
     return absl::OkStatus();
   }
 
+  const v1::Limits& limits = devices->all.devices(*model).limits();
   if (!match.pin && !problem.global().empty()) {
     RETURN_IF_ERROR(store_.Read([&](storage::Connection& db) {
-      return ServeNearest(db, match.readings, problem, request, device, model->limits(), answer);
+      return ServeNearest(db, match.readings, problem, request, device, limits, answer);
     }));
   }
-  if (!match.pin && request.tune_on_miss() && IsSameDevice(devices->selected.key(), device)) {
-    retuner_.TuneMiss(std::move(match.readings), devices->selected);
+  if (const auto place = PlaceOfDevice(devices->all, device);
+      place && !match.pin && request.tune_on_miss()) {
+    retuner_.TuneMiss(std::move(match.readings), devices->all.devices(*place), *place);
   }
   if (reply.has_launch() || problem.global().empty()) return absl::OkStatus();
-  if (auto launch = BaselineLaunch(problem, *answer.kernel, request, model->limits());
-      launch.ok()) {
+  if (auto launch = BaselineLaunch(problem, *answer.kernel, request, limits); launch.ok()) {
     *reply.mutable_launch() = *std::move(launch);
   } else {
     reply.set_reason(

@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include "server/service/device_choice.h"
 #include "server/service/export_reader.h"
 #include "server/service/privacy.h"
 #include "server/service/upload_parts.h"
@@ -100,11 +101,12 @@ absl::StatusOr<v1::ImportReply> ImportPins(Parts& parts, const Caller& caller,
       ReceiveExport(parts.store, caller.uid, receive);
   if (!requests.ok()) parts.janitor.Wake();
   RETURN_IF_ERROR(requests.status());
-  RETURN_IF_ERROR(parts.supervisor.Ready().status());
+  ASSIGN_OR_RETURN(const ReadyWorker worker, parts.supervisor.Ready());
   v1::ImportReply reply;
   for (const std::string& serialized : *requests) {
     v1::SubmitRequest request;
     request.ParseFromString(serialized);
+    RETURN_IF_ERROR(ChooseDevice(worker.devices->all, request.device()).status());
     const absl::Status own = parts.store.Read(CheckOwnInputs, caller, request.spec());
     absl::StatusOr<v1::Job> job =
         !own.ok() ? own : parts.admission.Admit(request, storage::Origin::kImport, caller.uid);

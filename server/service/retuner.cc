@@ -30,8 +30,8 @@ absl::StatusOr<storage::JobRecord> JobOfPin(storage::Connection& db, uint32_t pi
 
 }  // namespace
 
-absl::Status Retuner::MarkStalePins(const v1::DeviceKey& device) {
-  if (marked_ && IsSameDevice(*marked_, device)) return absl::OkStatus();
+absl::Status Retuner::MarkStalePins(const v1::DeviceKey& device, Cursor& cursor) {
+  if (cursor.marked && IsSameDevice(*cursor.marked, device)) return absl::OkStatus();
   size_t total = 0;
   for (size_t marked = 1; marked > 0; total += marked) {
     ASSIGN_OR_RETURN(marked, store_.Write(MarkSomeStale, device));
@@ -40,18 +40,20 @@ absl::Status Retuner::MarkStalePins(const v1::DeviceKey& device) {
     spdlog::info("the driver has changed, so {} pins are stale and will be retuned", total);
     feed_.Publish("");
   }
-  marked_ = device;
-  last_retuned_ = 0;
+  cursor.marked = device;
+  cursor.last_retuned = 0;
   return absl::OkStatus();
 }
 
-absl::StatusOr<bool> Retuner::RetuneNextStalePin(const v1::DeviceKey& device) {
+absl::StatusOr<bool> Retuner::RetuneNextStalePin(uint32_t place, Cursor& cursor) {
   ASSIGN_OR_RETURN(const std::optional<v1::Pin> pin,
-                   store_.Read(storage::NextStalePin, device, last_retuned_));
+                   store_.Read(storage::NextStalePin, *cursor.marked, cursor.last_retuned));
   if (!pin) return false;
-  last_retuned_ = pin->id();
+  cursor.last_retuned = pin->id();
   ASSIGN_OR_RETURN(storage::JobRecord record, store_.Read(storage::GetJobRecord, pin->job_id()));
   record.request.clear_force();
+  record.request.clear_request_id();
+  record.request.set_device(std::to_string(place));
   // A user's own choice is checked again; an imported one was only another machine's best.
   if (record.origin == storage::Origin::kImport) record.request.clear_pin();
   if (const auto job =
@@ -63,14 +65,15 @@ absl::StatusOr<bool> Retuner::RetuneNextStalePin(const v1::DeviceKey& device) {
   return true;
 }
 
-void Retuner::TuneMiss(std::vector<v1::Problem> readings, const v1::Device& device) {
+void Retuner::TuneMiss(std::vector<v1::Problem> readings, const v1::Device& device,
+                       uint32_t place) {
   const std::string key = storage::Fingerprint().Add(readings.front()).Add(device.key()).Finish();
   if (tried_misses_.Find(key)) return;
-  tasks_.Offer(key, [this, key, device, readings = std::move(readings)]() -> absl::Status {
+  tasks_.Offer(key, [this, key, device, place, readings = std::move(readings)]() -> absl::Status {
     ASSIGN_OR_RETURN(const uint32_t queued,
                      store_.Read(storage::CountUnfinishedJobs, storage::Origin::kMiss));
     if (queued >= kMaxQueuedMisses || tried_misses_.Find(key)) return absl::OkStatus();
-    const absl::Status status = SubmitResized(readings, device);
+    const absl::Status status = SubmitResized(readings, device, place);
     // With no neighbour there was nothing to try, and there may be one later.
     if (absl::IsNotFound(status)) return absl::OkStatus();
     tried_misses_.Put(key, true);
@@ -79,7 +82,7 @@ void Retuner::TuneMiss(std::vector<v1::Problem> readings, const v1::Device& devi
 }
 
 absl::Status Retuner::SubmitResized(const std::vector<v1::Problem>& readings,
-                                    const v1::Device& device) {
+                                    const v1::Device& device, uint32_t place) {
   const auto plan_of = [&](const v1::JobSpec& spec) { return admission_.PlanOf(spec, device); };
   absl::Status refusal = absl::NotFoundError("no neighbour");
   for (const v1::Problem& wanted : readings) {
@@ -93,6 +96,7 @@ absl::Status Retuner::SubmitResized(const std::vector<v1::Problem>& readings,
       if (!resized.ok()) continue;
       v1::SubmitRequest request;
       *request.mutable_spec() = *std::move(resized);
+      request.set_device(std::to_string(place));
       return admission_.Admit(request, storage::Origin::kMiss, stored.job.owner()).status();
     }
   }

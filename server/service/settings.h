@@ -31,6 +31,8 @@ struct Settings {
   // 0 means never.
   double idle_exit_s = 0;
   double worker_timeout_s = 300;
+  double worker_idle_s = 300;
+  double time_slice_s = 2;
 
   uint64_t max_blob_bytes = uint64_t{256} << 20;
   uint64_t max_spare_upload_bytes = uint64_t{2} << 30;

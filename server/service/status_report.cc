@@ -22,15 +22,16 @@ absl::StatusOr<v1::DaemonStatus> ReportStatus(Parts& parts) {
   }
   if (devices.ok()) status.set_device((*devices)->selected.name());
   status.set_device_error(MessageOf(devices.status()));
-  status.set_worker_restarts(parts.supervisor.restarts());
+  status.set_worker_restarts(parts.workers.restarts());
   status.set_pipelines_built(counters.pipelines_built());
-  status.set_dispatch_streams(parts.dispatch_streams);
+  status.set_dispatch_streams(parts.dispatch_streams.open());
   status.set_uptime_s(absl::ToDoubleSeconds(absl::Now() - parts.started));
 
-  status.set_running_job(parts.queue.running_id());
+  const std::vector<uint32_t> running = parts.queue.running_ids();
+  if (!running.empty()) status.set_running_job(running.front());
   ASSIGN_OR_RETURN(const storage::Usage usage, parts.store.Read(storage::GetUsage));
-  const bool one_is_running = status.running_job() != 0 && usage.unfinished_jobs > 0;
-  status.set_queued_jobs(usage.unfinished_jobs - (one_is_running ? 1 : 0));
+  status.set_queued_jobs(usage.unfinished_jobs -
+                         std::min<uint64_t>(usage.unfinished_jobs, running.size()));
   status.set_pins(usage.pins);
 
   const auto add_cache = [&](const char* name, const char* unit, uint64_t used, uint64_t limit) {

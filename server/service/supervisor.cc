@@ -25,8 +25,8 @@ absl::StatusOr<std::shared_ptr<const Devices>> DevicesOf(WorkerProcess& process)
 
 }  // namespace
 
-Supervisor::Supervisor(absl::Duration call_timeout)
-    : call_timeout_(call_timeout), thread_([this] { Supervise(); }) {}
+Supervisor::Supervisor(absl::Duration call_timeout, uint32_t device)
+    : call_timeout_(call_timeout), device_(device), thread_([this] { Supervise(); }) {}
 
 Supervisor::~Supervisor() { Stop(); }
 
@@ -35,7 +35,7 @@ void Supervisor::Supervise() {
   while (true) {
     changed_.wait(lock, [&] { return wanted_ || stopping_; });
     if (stopping_) return;
-    const auto process = process_ = WorkerProcess::Spawn(call_timeout_);
+    const auto process = process_ = WorkerProcess::Spawn(call_timeout_, device_);
     wanted_ = false;
     ++started_;
     changed_.notify_all();
@@ -86,7 +86,7 @@ absl::StatusOr<ReadyWorker> Supervisor::Ready() {
     if (stopping_) return Stopping();
     if (process->lost() && !absl::IsDeadlineExceeded(devices_.status())) continue;
     if (!devices_.ok()) return devices_.status();
-    return ReadyWorker{std::move(process), *devices_};
+    return ReadyWorker{std::move(process), *devices_, nullptr};
   }
   return absl::FailedPreconditionError(
       "the Vulkan driver crashes as the device is opened; see whether vulkaninfo runs");

@@ -17,16 +17,23 @@ struct Devices {
   v1::ListDevicesReply all;
 };
 
+class Supervisor;
+
 struct ReadyWorker {
   std::shared_ptr<WorkerProcess> process;
   std::shared_ptr<const Devices> devices;
+  // Keeps a pool from ending the worker as idle.
+  std::shared_ptr<Supervisor> lease;
 };
 
 // Keeps one device worker alive, from construction until Stop. Thread-safe.
 class Supervisor {
  public:
-  explicit Supervisor(absl::Duration call_timeout);
+  // `device` is a place in the list of devices, which is best first.
+  explicit Supervisor(absl::Duration call_timeout, uint32_t device = 0);
   ~Supervisor();
+
+  absl::Duration call_timeout() const { return call_timeout_; }
 
   // The worker, whose device may be absent or still opening.
   absl::StatusOr<std::shared_ptr<WorkerProcess>> Any();
@@ -61,6 +68,7 @@ class Supervisor {
   absl::StatusOr<std::shared_ptr<WorkerProcess>> Live(std::unique_lock<std::mutex>& lock);
 
   const absl::Duration call_timeout_;
+  const uint32_t device_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   bool stopping_ = false;

@@ -122,10 +122,12 @@ class TunerService final : public v1::Tuner::Service {
 
   grpc::Status Watch(Context* context, const v1::JobRequest* request,
                      grpc::ServerWriter<v1::Job>* writer) override {
-    return Outcome(parts_.queue.Watch(
-        request->id(),
-        [&](v1::Job job) { return Withhold(*context, job).ok() && writer->Write(job); },
-        [&] { return context->IsCancelled(); }));
+    return Outcome(parts_.job_watches.Serve([&] {
+      return parts_.queue.Watch(
+          request->id(),
+          [&](v1::Job job) { return Withhold(*context, job).ok() && writer->Write(job); },
+          [&] { return context->IsCancelled(); });
+    }));
   }
 
   grpc::Status GetJob(Context* context, const v1::JobRequest* request, v1::Job* reply) override {
@@ -196,13 +198,15 @@ class TunerService final : public v1::Tuner::Service {
 
   grpc::Status WatchPins(Context* context, const v1::WatchPinsRequest*,
                          grpc::ServerWriter<v1::PinChange>* writer) override {
-    // A module's hash is a guest's proof of holding it, so they are told of none.
-    parts_.feed.Follow(
-        [&](const v1::PinChange& change) {
-          return writer->Write(for_guests_ ? v1::PinChange() : change);
-        },
-        [&] { return context->IsCancelled(); });
-    return {grpc::UNAVAILABLE, "the daemon is stopping"};
+    return Outcome(parts_.pin_watches.Serve([&] {
+      // A module's hash is a guest's proof of holding it, so they are told of none.
+      parts_.feed.Follow(
+          [&](const v1::PinChange& change) {
+            return writer->Write(for_guests_ ? v1::PinChange() : change);
+          },
+          [&] { return context->IsCancelled(); });
+      return absl::UnavailableError("the daemon is stopping");
+    }));
   }
 
   grpc::Status Export(Context* context, const v1::ExportRequest* request,
@@ -225,8 +229,10 @@ class TunerService final : public v1::Tuner::Service {
     return Outcome(ServeDispatch(parts_, CallerOf(*context), *stream));
   }
 
-  grpc::Status Wake(Context*, const v1::WakeRequest*, v1::WakeReply*) override {
-    return Outcome(parts_.supervisor.Call(&WorkerStub::Wake, worker::Empty()).status());
+  grpc::Status Wake(Context* context, const v1::WakeRequest* request, v1::WakeReply*) override {
+    const auto worker = parts_.workers.Ready(request->device(), CallerOf(*context).uid);
+    return Outcome(worker.ok() ? worker->process->Call(&WorkerStub::Wake, {}).status()
+                               : worker.status());
   }
 
   grpc::Status Explain(Context* context, const v1::ExplainRequest* request,

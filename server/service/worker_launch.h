@@ -6,7 +6,8 @@
 
 namespace wgtune::service {
 
-// A worker is the daemon's own executable, run with this flag and its socket on this descriptor.
+// A worker is the daemon's own executable, run with this flag and its device's number, and with its
+// socket on this descriptor.
 inline constexpr char kWorkerFlag[] = "--device-worker";
 inline constexpr int kWorkerFd = 3;
 

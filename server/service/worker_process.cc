@@ -15,7 +15,7 @@ namespace wgtune::service {
 namespace {
 
 // Returns an errno, or 0.
-int SpawnSelf(int socket, pid_t& pid) {
+int SpawnSelf(int socket, uint32_t device, pid_t& pid) {
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, socket, kWorkerFd);
@@ -27,7 +27,8 @@ int SpawnSelf(int socket, pid_t& pid) {
   sigemptyset(&none);
   posix_spawnattr_setsigmask(&attributes, &none);
 
-  const char* const arguments[] = {"wgtuned", kWorkerFlag, nullptr};
+  const std::string place = std::to_string(device);
+  const char* const arguments[] = {"wgtuned", kWorkerFlag, place.c_str(), nullptr};
   const int error = posix_spawn(&pid, "/proc/self/exe", &files, &attributes,
                                 const_cast<char* const*>(arguments), environ);
   posix_spawnattr_destroy(&attributes);
@@ -37,7 +38,8 @@ int SpawnSelf(int socket, pid_t& pid) {
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<WorkerProcess>> WorkerProcess::Spawn(absl::Duration timeout) {
+absl::StatusOr<std::shared_ptr<WorkerProcess>> WorkerProcess::Spawn(absl::Duration timeout,
+                                                                    uint32_t device) {
   const auto failure = [](int error) {
     return Error(absl::StatusCode::kResourceExhausted, "cannot start the device worker: {}",
                  std::strerror(error));
@@ -49,23 +51,31 @@ absl::StatusOr<std::shared_ptr<WorkerProcess>> WorkerProcess::Spawn(absl::Durati
   UniqueFd ours(ends[0]);
   const UniqueFd theirs(ends[1]);
   pid_t pid = 0;
-  if (const int error = SpawnSelf(theirs.get(), pid); error != 0) return failure(error);
+  if (const int error = SpawnSelf(theirs.get(), device, pid); error != 0) return failure(error);
   return std::shared_ptr<WorkerProcess>(new WorkerProcess(pid, std::move(ours), timeout));
 }
 
 WorkerProcess::WorkerProcess(pid_t pid, UniqueFd socket, absl::Duration timeout)
-    : pid_(pid), timeout_(timeout), socket_(fcntl(socket.get(), F_DUPFD_CLOEXEC, 0)) {
+    : pid_(pid),
+      timeout_(timeout),
+      socket_(fcntl(socket.get(), F_DUPFD_CLOEXEC, 0)),
+      timer_(
+          [this] {
+            const worker::DescribeReply reply = Counters();
+            return std::vector<uint64_t>(reply.waiting_sessions().begin(),
+                                         reply.waiting_sessions().end());
+          },
+          [this] { Kill(); }) {
   stub_ = worker::Worker::NewStub(endpoint::ChannelOver(std::move(socket)));
 }
 
+absl::Status WorkerProcess::Hang(absl::Duration patience) const {
+  return Error(absl::StatusCode::kDeadlineExceeded, "the device gave no answer in {:.1f} s{}",
+               absl::ToDoubleSeconds(std::min(patience, timeout_)),
+               patience < timeout_ ? "" : "; if it is only slow, raise wgtuned --worker-timeout");
+}
+
 absl::Status WorkerProcess::Judge(const grpc::Status& status) {
-  if (status.error_code() == grpc::DEADLINE_EXCEEDED) {
-    Kill();
-    return Error(absl::StatusCode::kDeadlineExceeded,
-                 "the device gave no answer in {}, so the kernel or the driver may hang; if it is "
-                 "only slow, raise wgtuned --worker-timeout",
-                 absl::FormatDuration(timeout_));
-  }
   if (status.error_code() == grpc::UNAVAILABLE || (lost_ && !status.ok())) {
     Kill();
     return Error(absl::StatusCode::kUnavailable, "the device worker died ({})",

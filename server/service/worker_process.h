@@ -9,6 +9,7 @@
 
 #include "kernel/endpoint/unique_fd.h"
 #include "kernel/status/errors.h"
+#include "server/service/call_timer.h"
 #include "wgtune/worker/worker.grpc.pb.h"
 
 namespace wgtune::service {
@@ -18,23 +19,29 @@ using WorkerStub = worker::Worker::Stub;
 // One life of the device worker. Thread-safe.
 class WorkerProcess {
  public:
-  // The worker is killed when the calling thread ends. `timeout` is the deadline of every call.
-  static absl::StatusOr<std::shared_ptr<WorkerProcess>> Spawn(absl::Duration timeout);
+  // The worker is killed when the calling thread ends. `timeout` is the longest that any call may
+  // take, and `device` a place in the list of devices.
+  static absl::StatusOr<std::shared_ptr<WorkerProcess>> Spawn(absl::Duration timeout,
+                                                              uint32_t device);
 
+  absl::Duration timeout() const { return timeout_; }
   pid_t pid() const { return pid_; }
   // It has died or been killed, so every call fails.
   bool lost() const { return lost_; }
 
   // As in Call(&WorkerStub::Open, request). Unavailable if the worker or its device is gone, and
-  // DeadlineExceeded if it hangs; after either it is lost.
+  // DeadlineExceeded if it hangs; after either it is lost. The time that `session` waits for the
+  // GPU's lock does not count.
   template <typename Request, typename Reply>
   absl::StatusOr<Reply> Call(grpc::Status (WorkerStub::*method)(grpc::ClientContext*,
                                                                 const Request&, Reply*),
-                             const std::type_identity_t<Request>& request) {
+                             const std::type_identity_t<Request>& request, uint64_t session = 0,
+                             absl::Duration patience = absl::InfiniteDuration()) {
     grpc::ClientContext context;
-    context.set_deadline(absl::ToChronoTime(absl::Now() + timeout_));
+    const CallTimer::Watch watch(timer_, std::min(patience, timeout_), session);
     Reply reply;
-    RETURN_IF_ERROR(Judge((stub_.get()->*method)(&context, request, &reply)));
+    const grpc::Status status = (stub_.get()->*method)(&context, request, &reply);
+    if (!status.ok()) return watch.expired() ? Hang(patience) : Judge(status);
     return reply;
   }
 
@@ -49,6 +56,7 @@ class WorkerProcess {
  private:
   WorkerProcess(pid_t pid, UniqueFd socket, absl::Duration timeout);
 
+  absl::Status Hang(absl::Duration patience) const;
   absl::Status Judge(const grpc::Status& status);
 
   const pid_t pid_;
@@ -59,6 +67,7 @@ class WorkerProcess {
   std::atomic<bool> lost_ = false;
   // Keeps a signal from reaching whichever process gets the pid next.
   std::mutex reaping_;
+  CallTimer timer_;
 };
 
 }  // namespace wgtune::service

@@ -19,6 +19,10 @@ class WorkerSession final : public tuning::Bench {
                                                              const worker::Variant* variant);
   ~WorkerSession() override;
 
+  WorkerProcess& process() { return *process_; }
+  // The deadline of the calls that follow, where it is shorter than the worker's own.
+  void set_patience(absl::Duration patience) { patience_ = patience; }
+
   absl::StatusOr<worker::CompileReply> Compile(worker::CompileRequest request) override;
   absl::StatusOr<worker::ReferenceReply> MakeReference(uint32_t id) override;
   absl::StatusOr<worker::MeasureReply> Measure(worker::MeasureRequest request) override;
@@ -32,13 +36,14 @@ class WorkerSession final : public tuning::Bench {
   template <typename Method, typename Request>
   auto Call(Method method, Request& request) {
     request.set_session(session_.id());
-    return process_->Call(method, request);
+    return process_->Call(method, request, session_.id(), patience_);
   }
 
   absl::Status Supply(storage::Store& store, const std::string& sha256);
 
   const std::shared_ptr<WorkerProcess> process_;
   const worker::Session session_;
+  absl::Duration patience_ = absl::InfiniteDuration();
 };
 
 }  // namespace wgtune::service

@@ -45,6 +45,7 @@ Entry& Roster::Enter(const v1::Candidate& choice) {
   variant->set_id(entry.id);
   variant->set_label(LabelOf(entry.candidate));
   *unsent_.add_add() = *std::move(variant);
+  *unsent_.add_choices() = entry.candidate;
   return entry;
 }
 

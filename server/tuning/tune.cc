@@ -64,20 +64,29 @@ class Tuning {
 
  private:
   Heats::Deadline Deadline() const {
-    if (history_.requested || (spec_.budget_ms() == 0 && spec_.exhaustive())) {
-      return Heats::Deadline::max();
+    const auto budget = BudgetOf(spec_);
+    if (history_.requested || !budget) return Heats::Deadline::max();
+    return std::chrono::steady_clock::now() + *budget - history_.searched;
+  }
+
+  // A candidate that has failed is not run again, even as a pin.
+  Entry& Seed(const v1::Candidate& choice) {
+    for (const v1::Candidate& stored : history_.measured) {
+      if (stored.status() == v1::Candidate::FAILED && LabelOf(stored) == LabelOf(choice) &&
+          roster_.Find(choice) == nullptr) {
+        return roster_.Record(stored);
+      }
     }
-    return std::chrono::steady_clock::now() +
-           std::chrono::milliseconds(spec_.budget_ms() != 0 ? spec_.budget_ms() : kDefaultBudgetMs);
+    return roster_.Enter(choice);
   }
 
   absl::Status SeedPin() {
     if (history_.requested) {
       RETURN_IF_ERROR(
           Within(LabelOf(*history_.requested), plan_.VariantOf(*history_.requested).status()));
-      pin_ = &roster_.Enter(*history_.requested);
+      pin_ = &Seed(*history_.requested);
     } else if (history_.pin && plan_.VariantOf(*history_.pin).ok()) {
-      pin_ = &roster_.Enter(*history_.pin);
+      pin_ = &Seed(*history_.pin);
     }
     if (pin_ != nullptr) pin_->seeded = true;
     return absl::OkStatus();
@@ -137,7 +146,10 @@ class Tuning {
     for (auto& [time_us, stored] : timed) {
       if (roster_.Find(stored) != nullptr) continue;
       if (rank++ < kRecalledContenders) {
-        *roster_.Enter(stored).candidate.mutable_samples_us() = stored.samples_us();
+        Entry& entry = roster_.Enter(stored);
+        *entry.candidate.mutable_samples_us() = stored.samples_us();
+        // It must run even if the budget has been used up.
+        entry.seeded = true;
       } else {
         roster_.Record(std::move(stored));
       }
@@ -205,6 +217,11 @@ class Tuning {
 };
 
 }  // namespace
+
+std::optional<std::chrono::milliseconds> BudgetOf(const v1::JobSpec& spec) {
+  if (spec.budget_ms() == 0 && spec.exhaustive()) return std::nullopt;
+  return std::chrono::milliseconds(spec.budget_ms() != 0 ? spec.budget_ms() : kDefaultBudgetMs);
+}
 
 absl::StatusOr<Outcome> Tune(const plan::Plan& plan, const History& history, Bench& bench,
                              Observer& observer) {

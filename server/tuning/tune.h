@@ -2,6 +2,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,7 +24,12 @@ struct History {
   std::vector<v1::Candidate> hints;
   // Replaces the search: this candidate wins if it is right and not slower than the baseline.
   std::optional<v1::Candidate> requested;
+  // The part of the budget that interrupted runs of the job have used.
+  std::chrono::milliseconds searched{0};
 };
+
+// How long a job may search; nullopt if it has no limit.
+std::optional<std::chrono::milliseconds> BudgetOf(const v1::JobSpec& spec);
 
 // Follows a running job, on the thread that called Tune.
 class Observer {

@@ -1,5 +1,6 @@
 add_subdirectory(replay)
 add_subdirectory(layer)
+add_subdirectory(endurance)
 add_subdirectory(library)
 add_subdirectory(plan)
 add_subdirectory(service)

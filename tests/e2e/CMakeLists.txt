@@ -16,11 +16,13 @@ wgtune_test(e2e_test
     service/configuration_test.cc
     service/correctness_test.cc
     service/dispatch_test.cc
+    service/faults_test.cc
     service/jobs_test.cc
     service/lifecycle_test.cc
     service/limits_test.cc
     service/look_up_test.cc
     service/pins_test.cc
+    service/scheduling_test.cc
     service/service_test.cc
   LINK
     wgtune_harness

@@ -23,6 +23,7 @@ struct Arguments {
   // The names of pins to export, or the parts of a candidate to pin.
   std::vector<std::string> words;
   JobFlags job;
+  std::string device;
   bool force = false;
   bool detach = false;
   std::string save_module;

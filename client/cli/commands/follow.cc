@@ -30,7 +30,7 @@ absl::StatusOr<v1::Job> SubmitAndFollow(Session& session, const v1::SubmitReques
   Connection& daemon = session.daemon();
   // Set first, so that no moment leaves an accepted job running.
   InterruptTrap trap;
-  ASSIGN_OR_RETURN(v1::Job job, daemon.Call(&Stub::Submit, request, /*patient=*/true));
+  ASSIGN_OR_RETURN(v1::Job job, daemon.Submit(request));
   trap.OnInterrupt([&daemon, id = job.id()] {
     // Following the job reports how this ended.
     daemon.Call(&Stub::Cancel, RequestFor<v1::JobRequest>(id), /*patient=*/true).IgnoreError();

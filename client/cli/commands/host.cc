@@ -9,7 +9,7 @@
 namespace wgtune::cli {
 namespace {
 
-std::string DeviceText(const v1::Device& device) {
+std::string DeviceText(size_t place, const v1::Device& device) {
   const v1::Limits& limits = device.limits();
   std::string subgroups = fmt::to_string(limits.subgroup_size());
   if (limits.subgroup_sizes_size() > 1) {
@@ -23,8 +23,8 @@ std::string DeviceText(const v1::Device& device) {
                                       absl::StrJoin(limits.max_local(), "x"))});
   table.Add({"subgroup", subgroups});
   table.Add({"shared memory", BytesText(limits.max_shared_bytes())});
-  return fmt::format("{}{}\n{}", Printable(device.name()),
-                     device.selected() ? ": the device that is tuned on" : "", table.Render("  "));
+  return fmt::format("{}: {}{}\n{}", place, Printable(device.name()),
+                     device.selected() ? " (the default)" : "", table.Render("  "));
 }
 
 std::string StatusText(const v1::DaemonStatus& status) {
@@ -60,7 +60,8 @@ std::string StatusText(const v1::DaemonStatus& status) {
 absl::Status ListDevices(Session& session, const Arguments& /*arguments*/) {
   ASSIGN_OR_RETURN(const auto reply, session.daemon().Call(&Stub::ListDevices, {}));
   std::vector<std::string> texts;
-  for (const v1::Device& device : reply.devices()) texts.push_back(DeviceText(device));
+  for (const v1::Device& device : reply.devices())
+    texts.push_back(DeviceText(texts.size(), device));
   session.Print(reply, absl::StrJoin(texts, "\n"));
   if (texts.empty()) return absl::FailedPreconditionError("the daemon finds no Vulkan device");
   return absl::OkStatus();

@@ -153,6 +153,7 @@ absl::Status RunKernel(Session& session, const Arguments& arguments) {
   v1::DispatchRequest request;
   *request.mutable_spec() = loaded.spec;
   request.set_run(true);
+  request.set_device(arguments.device);
   const absl::StatusOr<v1::DispatchReply> run = call.Ask(request, nullptr);
   RETURN_IF_ERROR(Locate(file, run.status()));
   std::string text = RunLine(loaded.spec.name(), *run);

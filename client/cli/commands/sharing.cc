@@ -60,7 +60,7 @@ absl::Status ExportHeader(Session& session, const std::vector<std::string>& word
 
 // Hands each record of an export to `take`, while it returns true.
 absl::Status ReadRecords(const std::string& path,
-                         const std::function<bool(const v1::ExportRecord&)>& take) {
+                         const std::function<bool(v1::ExportRecord&)>& take) {
   std::ifstream file(path == "-" ? "/dev/stdin" : path, std::ios::binary);
   if (!file) return BadInput("{}: {}", path, std::strerror(errno));
   const auto line = std::make_unique_for_overwrite<char[]>(kMaxRecordBytes);
@@ -79,14 +79,17 @@ absl::Status ReadRecords(const std::string& path,
   return file.bad() ? BadInput("{}: {}", path, std::strerror(errno)) : absl::OkStatus();
 }
 
-absl::StatusOr<v1::ImportReply> SendRecords(Connection& daemon, const std::string& path) {
+absl::StatusOr<v1::ImportReply> SendRecords(Connection& daemon, const std::string& path,
+                                            const std::string& device) {
   ASSIGN_OR_RETURN(Stub* const stub, daemon.Connect());
   grpc::ClientContext context;
   v1::ImportReply reply;
   const auto stream = stub->Import(&context, &reply);
   // On an error the context cancels the call.
-  RETURN_IF_ERROR(
-      ReadRecords(path, [&](const v1::ExportRecord& record) { return stream->Write(record); }));
+  RETURN_IF_ERROR(ReadRecords(path, [&](v1::ExportRecord& record) {
+    if (record.has_header()) record.mutable_header()->set_device(device);
+    return stream->Write(record);
+  }));
   stream->WritesDone();
   RETURN_IF_ERROR(Within(path, daemon.Outcome(stream->Finish())));
   return reply;
@@ -115,7 +118,8 @@ absl::Status ExportPins(Session& session, const Arguments& arguments) {
 }
 
 absl::Status ImportPins(Session& session, const Arguments& arguments) {
-  ASSIGN_OR_RETURN(v1::ImportReply reply, SendRecords(session.daemon(), arguments.subject));
+  ASSIGN_OR_RETURN(v1::ImportReply reply,
+                   SendRecords(session.daemon(), arguments.subject, arguments.device));
   for (v1::Job& job : *reply.mutable_jobs()) {
     std::string outcome = fmt::format("job {} checks it", job.id());
     if (!arguments.detach) {

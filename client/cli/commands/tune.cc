@@ -36,6 +36,7 @@ absl::StatusOr<v1::Job> TuneAtSizes(Session& session, const Arguments& arguments
   v1::SubmitRequest request;
   *request.mutable_spec() = loaded.spec;
   request.set_force(arguments.force);
+  request.set_device(arguments.device);
   absl::StatusOr<v1::Job> job = SubmitAndFollow(session, request, arguments.detach);
   if (!job.ok()) return Locate(file, job.status());
   return job;
@@ -63,7 +64,7 @@ absl::Status TuneFile(Session& session, const Arguments& arguments, const std::s
   if (!arguments.save_module.empty() && (arguments.files.size() > 1 || combinations.size() > 1)) {
     return BadInput("--save-module holds one module; give one job and one problem size");
   }
-  session.daemon().PrepareToTune();
+  session.daemon().PrepareToTune(arguments.device);
   for (const Sizes& sizes : combinations) {
     if (MustStop(session)) break;
     const auto at_sizes = [&](const absl::Status& error) -> absl::Status {
@@ -137,10 +138,11 @@ absl::Status Tune(Session& session, const Arguments& arguments) {
 absl::Status PinCandidate(Session& session, const Arguments& arguments) {
   v1::SubmitRequest request;
   ASSIGN_OR_RETURN(*request.mutable_pin(), ParseCandidate(absl::StrJoin(arguments.words, " ")));
+  request.set_device(arguments.device);
   JobFile file{.path = arguments.subject};
   if (IsKernelFile(file.path) || file.path.extension() == ".toml") {
     ASSIGN_OR_RETURN(file, ReadJob(arguments.subject, arguments.job));
-    session.daemon().PrepareToTune();
+    session.daemon().PrepareToTune(arguments.device);
     ASSIGN_OR_RETURN(const LoadedJob loaded, LoadOnlyJob(file));
     RETURN_IF_ERROR(Locate(file, UploadJob(session.daemon(), loaded)));
     *request.mutable_spec() = loaded.spec;

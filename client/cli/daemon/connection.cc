@@ -1,5 +1,8 @@
 #include "client/cli/daemon/connection.h"
 
+#include <random>
+#include <thread>
+
 #include "kernel/endpoint/channel.h"
 #include "kernel/endpoint/paths.h"
 #include "kernel/endpoint/unix_socket.h"
@@ -26,10 +29,12 @@ void Connection::Prepare() {
   if (!prepared_) prepared_ = FindOrStart();
 }
 
-void Connection::PrepareToTune() {
+void Connection::PrepareToTune(const std::string& device) {
   Prepare();
+  v1::WakeRequest request;
+  request.set_device(device);
   // It is only a hint, and the calls that follow report what is wrong.
-  if (!starting_) Call(&Stub::Wake, {}).IgnoreError();
+  if (!starting_) Call(&Stub::Wake, request).IgnoreError();
 }
 
 absl::Status Connection::FindOrStart() {
@@ -65,6 +70,25 @@ absl::StatusOr<Stub*> Connection::Connect() {
   }
   stub_ = v1::Tuner::NewStub(endpoint::ChannelOver(std::move(connected_)));
   return stub_.get();
+}
+
+absl::StatusOr<v1::Job> Connection::Submit(v1::SubmitRequest request) {
+  constexpr int kRetries = 10;
+  constexpr std::chrono::milliseconds kPause(300);
+  RETURN_IF_ERROR(Connect().status());
+  std::random_device random;
+  request.set_request_id(
+      fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random()));
+  absl::StatusOr<v1::Job> job = Call(&Stub::Submit, request, /*patient=*/true);
+  for (int retry = 0; retry < kRetries && absl::IsUnavailable(job.status()); ++retry) {
+    std::this_thread::sleep_for(kPause);
+    // Only the same daemon knows the id and has the uploads, so no other is looked for.
+    absl::StatusOr<UniqueFd> connection = endpoint::Dial(socket_);
+    if (!connection.ok()) continue;
+    stub_ = v1::Tuner::NewStub(endpoint::ChannelOver(*std::move(connection)));
+    job = Call(&Stub::Submit, request, /*patient=*/true);
+  }
+  return job;
 }
 
 absl::Status Connection::Outcome(const grpc::Status& status) const {

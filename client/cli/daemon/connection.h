@@ -22,7 +22,7 @@ class Connection {
   // work, so that the device opens meanwhile. Connect() reports any failure.
   void Prepare();
   // Prepare, for a command that will time kernels: a daemon that was running wakes its GPU.
-  void PrepareToTune();
+  void PrepareToTune(const std::string& device);
   // Thread-safe once it has succeeded.
   absl::StatusOr<Stub*> Connect();
 
@@ -38,6 +38,10 @@ class Connection {
     RETURN_IF_ERROR(Outcome((stub->*method)(&context, request, &reply)));
     return reply;
   }
+
+  // Submits under a request id, and so can try again if the daemon restarts during the call. Not
+  // thread-safe.
+  absl::StatusOr<v1::Job> Submit(v1::SubmitRequest request);
 
   // The status of a call, in words for the user.
   absl::Status Outcome(const grpc::Status& status) const;

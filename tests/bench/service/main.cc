@@ -11,6 +11,7 @@
 
 #include "tests/bench/service/empty_server.h"
 #include "tests/bench/service/filled_store.h"
+#include "tests/bench/service/own_vulkan.h"
 
 ABSL_FLAG(uint32_t, pins, 100'000, "Pins in the large store; each comes with 100 samples");
 ABSL_FLAG(std::string, empty_server, "", "Internal: serve empty calls on this socket");
@@ -55,16 +56,6 @@ std::vector<Reply> ReadAll(Open open) {
   for (Reply reply; reader->Read(&reply);) replies.push_back(reply);
   Require(reader->Finish().ok(), "a stream failed");
   return replies;
-}
-
-// The drivers and layers of whoever runs this, in place of those that tests get.
-e2e::Environment OwnVulkan() {
-  e2e::Environment environment = e2e::ValidatedLavapipe();
-  for (auto& [name, value] : environment) {
-    const char* own = std::getenv(name.c_str());
-    value = own == nullptr ? std::nullopt : std::optional<std::string>(own);
-  }
-  return environment;
 }
 
 class Run {

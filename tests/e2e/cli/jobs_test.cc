@@ -55,7 +55,7 @@ TEST_F(CliTest, ALongListSaysThatThereIsMoreAndItsJsonIsWhole) {
 }
 
 TEST_F(CliTest, DevicesAndStatusDescribeTheDaemon) {
-  EXPECT_THAT(Output({"devices"}), ContainsRegex("llvmpipe.*: the device that is tuned on"));
+  EXPECT_THAT(Output({"devices"}), ContainsRegex("0: llvmpipe.*the default"));
   EXPECT_EQ(Json<v1::ListDevicesReply>(Output({"devices", "--json"})).devices(0).type(),
             v1::Device::CPU);
   EXPECT_THAT(Output({"status"}), HasSubstr(daemon_.database().string()));
@@ -65,6 +65,26 @@ TEST_F(CliTest, DevicesAndStatusDescribeTheDaemon) {
                              Words{"status", "--socket", other.socket(), "--json"}}) {
     EXPECT_EQ(Json<v1::DaemonStatus>(Output(words)).pid(), other.Status().pid());
   }
+}
+
+TEST_F(CliTest, ADeviceIsChosenByNumberOrName) {
+  Output({"tune", "scale.toml", "--device", "LLVMpipe"});
+  Output({"run", "scale.toml", "--device", "0"});
+  folder_.Write("pins.jsonl", Output({"export"}));
+  for (Words words : {Words{"tune", "scale.toml"}, Words{"run", "scale.toml"},
+                      Words{"pin", "scale", "64"}, Words{"import", "pins.jsonl"}}) {
+    words.insert(words.end(), {"--device", "1"});
+    EXPECT_THAT(Wgtune(words), Exits(2, "0 is llvmpipe")) << words[0];
+  }
+}
+
+TEST_F(CliTest, RunJudgesTheBaselineThatItWasGiven) {
+  folder_.Write("count.comp", R"(#version 450
+    layout(local_size_x = 64, local_size_x_id = 0) in;
+    layout(binding = 0) writeonly buffer Dst { uint dst[]; };
+    void main() { dst[gl_GlobalInvocationID.x] = gl_GlobalInvocationID.x; })");
+  EXPECT_THAT(Output({"run", "count.comp", "--global", "1000", "--baseline", "8"}),
+              AllOf(HasSubstr("no pin"), Not(HasSubstr("illegal"))));
 }
 
 TEST_F(CliTest, NamesNeverReachTheTerminalAsControlCharacters) {

@@ -4,6 +4,8 @@
 #include <sys/un.h>
 #include <sys/wait.h>
 
+#include <csignal>
+
 #include "kernel/digest/sha256.h"
 #include "kernel/endpoint/channel.h"
 #include "tests/e2e/service/service_test.h"
@@ -211,6 +213,22 @@ TEST_F(AccessTest, AMismatchIsQuotedOnlyToTheOwner) {
     EXPECT_THAT(seen.DebugString(), Not(HasSubstr(value)));
     EXPECT_THAT(seen.DebugString(), Not(HasSubstr(Sha256(secret_))));
   }
+}
+
+TEST_F(AccessTest, EachUsersKernelsRunInAWorkerOfTheirOwn) {
+  const pid_t daemons_worker = daemon_.Status().worker_pid();
+  // A stopped worker would hold up whatever was sent to it. The store has the reflection by then.
+  Must(daemon_.Call(&Stub::Inspect, Parse<v1::InspectRequest>(fmt::format(
+                                        "module_sha256: '{}'", Doubling(1).module_sha256()))));
+  kill(daemons_worker, SIGSTOP);
+  std::set<pid_t> workers = {daemons_worker};
+  for (const uid_t uid : {kFirstMember, kSecondMember}) {
+    const Client member = As(uid, kTunersGroup);
+    EXPECT_EQ(member.Tune(PrivateJob(member), /*force=*/true).error(), "");
+    EXPECT_TRUE(workers.insert(NewestWorker(daemon_)).second);
+  }
+  kill(daemons_worker, SIGCONT);
+  EXPECT_EQ(daemon_.Status().worker_restarts(), 0U);
 }
 
 }  // namespace

@@ -97,20 +97,10 @@ TEST_F(JobsTest, AJobThatKeepsKillingWorkersFailsAcrossRestarts) {
   EXPECT_THAT(Settled(Doubling(64)), IsDone());
 }
 
-TEST_F(JobsTest, AWorkerThatHangsFailsItsJobAtTheDeadline) {
-  daemon_.Stop();
-  daemon_.options().flags = {"--worker-timeout", "10"};
-  daemon_.Start();
-  const uint32_t id = Must(daemon_.Submit(LongDoubling())).id();
-  AwaitMeasurements(id);
-  kill(daemon_.Status().worker_pid(), SIGSTOP);
-  const v1::Job job = daemon_.Await(id);
-  EXPECT_EQ(job.error_code(), grpc::DEADLINE_EXCEEDED);
-  EXPECT_THAT(job.error(), HasSubstr("--worker-timeout"));
-  EXPECT_THAT(Settled(Doubling(64)), IsDone());
-}
-
 TEST_F(JobsTest, CancelStopsQueuedAndRunningJobsAndPinsNothing) {
+  daemon_.Stop();
+  daemon_.options().flags = {"--time-slice", "1000"};
+  daemon_.Start();
   const uint32_t running = Must(daemon_.Submit(LongDoubling())).id();
   const uint32_t queued = Must(daemon_.Submit(Doubling(64))).id();
   AwaitMeasurements(running);

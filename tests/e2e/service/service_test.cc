@@ -102,6 +102,11 @@ v1::DaemonStatus::Cache ServiceTest::CacheNamed(const std::string& name) {
   throw std::runtime_error("the status has no cache named " + name);
 }
 
+pid_t NewestWorker(const Daemon& daemon) {
+  const std::string log = daemon.Log();
+  return std::stoi(log.substr(log.rfind(' ', log.rfind(" has opened") - 1)));
+}
+
 bool IsAlive(pid_t pid) {
   std::string stat;
   std::getline(std::ifstream(fmt::format("/proc/{}/stat", pid)), stat);

@@ -71,6 +71,9 @@ class ServiceTest : public testing::Test {
   std::string module_sha256_;
 };
 
+// The pid of the latest worker that the log shows to have opened a device.
+pid_t NewestWorker(const Daemon& daemon);
+
 // Whether a process exists and has not exited.
 bool IsAlive(pid_t pid);
 

@@ -60,7 +60,7 @@ class StoreTest : public testing::Test {
 TEST_F(StoreTest, AFailedTransactionLeavesNothing) {
   EXPECT_TRUE(
       absl::IsNotFound(store_->Write(AddJob, JobRecord(), std::set<std::string>{"gone"}).status()));
-  EXPECT_EQ(Must(store_->Read(NextJob)), std::nullopt);
+  EXPECT_EQ(Must(store_->Read(NextJob, 0)), std::nullopt);
   EXPECT_EQ(Must(store_->Read(GetUsage)).unfinished_jobs, 0U);
 }
 
@@ -152,7 +152,10 @@ void RunEveryQuery(Connection& db, v1::Pin pin) {
   SetCandidates(db, pin.job_id(), {});
   SetJobKeys(db, pin.job_id(), {});
   CountCrash(db, pin.job_id());
-  NextJob(db);
+  NextJob(db, 0);
+  HasWaitingNewcomer(db, {});
+  LastDeviceWithJobs(db);
+  JobWithRequestId(db, 0, "id");
   CountUnfinishedJobs(db, Origin::kMiss);
   NewestJobWithRequest(db, "9", v1::Job::DONE);
   JobsWithWorkload(db, "9", 2);
