@@ -25,6 +25,10 @@ double NumberIn(const vk::PipelineExecutableStatisticKHR& statistic) {
     case Format::eInt64:
       return static_cast<double>(statistic.value.i64);
     case Format::eUint64:
+      // NVIDIA's driver reports no local memory as 2^36 bytes: the upper half is not the size.
+      if (std::string_view(statistic.name.data()) == "Local Memory Size") {
+        return static_cast<uint32_t>(statistic.value.u64);
+      }
       return static_cast<double>(statistic.value.u64);
     default:
       return statistic.value.f64;
