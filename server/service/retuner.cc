@@ -73,7 +73,7 @@ void Retuner::TuneMiss(std::vector<v1::Problem> readings, const v1::Device& devi
     ASSIGN_OR_RETURN(const uint32_t queued,
                      store_.Read(storage::CountUnfinishedJobs, storage::Origin::kMiss));
     if (queued >= kMaxQueuedMisses || tried_misses_.Find(key)) return absl::OkStatus();
-    const absl::Status status = SubmitResized(readings, device, place);
+    absl::Status status = SubmitResized(readings, device, place);
     // With no neighbour there was nothing to try, and there may be one later.
     if (absl::IsNotFound(status)) return absl::OkStatus();
     tried_misses_.Put(key, true);

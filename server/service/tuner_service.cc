@@ -36,8 +36,9 @@ grpc::Status Outcome(const absl::Status& status) {
 
 template <typename Reply>
 grpc::Status Outcome(absl::StatusOr<Reply> result, Reply* reply) {
-  if (result.ok()) *reply = *std::move(result);
-  return Outcome(result.status());
+  if (!result.ok()) return Outcome(result.status());
+  *reply = *std::move(result);
+  return grpc::Status::OK;
 }
 
 // Fills `items` with the page that `list` finds, and returns the token of the next.
