@@ -14,11 +14,13 @@ using DispatchWriter = grpc::ServerReaderWriter<v1::DispatchReply, v1::DispatchR
 // One client's buffers, and the pin that runs on them.
 class Dispatcher {
  public:
-  Dispatcher(Parts& parts, plan::Plan plan, v1::DeviceKey device,
+  Dispatcher(Parts& parts, plan::Plan plan, const v1::Device& device,
              std::unique_ptr<WorkerSession> session)
       : parts_(parts),
         plan_(std::move(plan)),
-        device_(std::move(device)),
+        device_(device.key()),
+        // A CPU device needs the core itself.
+        poll_(device.type() == v1::Device::CPU ? absl::ZeroDuration() : absl::Milliseconds(1)),
         session_(std::move(session)) {}
 
   // A request that reads at most one part costs one call of the worker.
@@ -33,7 +35,7 @@ class Dispatcher {
     size_t next = 0;
     do {
       if (next < reads.size()) *run.mutable_read() = reads[next].part;
-      ASSIGN_OR_RETURN(worker::RunReply ran, session_->Run(std::exchange(run, {})));
+      ASSIGN_OR_RETURN(worker::RunReply ran, session_->Run(std::exchange(run, {}), poll_));
       if (next == 0 && request.run()) time_us_ = ran.time_us();
       if (request.run()) reply.set_time_us(time_us_);
       if (next == 0 && request.run() && look_up_.source() == v1::LookUpReply::PIN) {
@@ -134,6 +136,7 @@ class Dispatcher {
   Parts& parts_;
   const plan::Plan plan_;
   const v1::DeviceKey device_;
+  const absl::Duration poll_;
   const std::unique_ptr<WorkerSession> session_;
   std::optional<uint64_t> generation_;
   v1::LookUpReply look_up_;
@@ -158,7 +161,7 @@ absl::Status ServeRequests(Parts& parts, const Caller& caller, DispatchWriter& s
   const v1::Device& device = worker.devices->selected;
   ASSIGN_OR_RETURN(const plan::Plan plan, parts.admission.PlanOf(request.spec(), device));
   ASSIGN_OR_RETURN(auto session, WorkerSession::Open(worker.process, parts.store, plan, nullptr));
-  Dispatcher dispatcher(parts, plan, device.key(), std::move(session));
+  Dispatcher dispatcher(parts, plan, device, std::move(session));
   RETURN_IF_ERROR(dispatcher.Serve(request, stream));
   while (stream.Read(&request)) {
     if (request.has_spec()) return BadInput("spec: only the first request of a stream may have it");

@@ -84,6 +84,27 @@ absl::Status WorkerProcess::Judge(const grpc::Status& status) {
   return FromGrpc(status);
 }
 
+absl::StatusOr<worker::RunReply> WorkerProcess::Run(const worker::RunRequest& request,
+                                                    absl::Duration patience, absl::Duration poll) {
+  grpc::CompletionQueue queue;
+  grpc::ClientContext context;
+  const CallTimer::Watch watch(timer_, std::min(patience, timeout_), request.session());
+  worker::RunReply reply;
+  grpc::Status status;
+  const auto call = stub_->AsyncRun(&context, request, &queue);
+  call->Finish(&reply, &status, &reply);
+  const absl::Time sleep_at = absl::Now() + poll;
+  void* tag = nullptr;
+  bool ok = false;
+  while (queue.AsyncNext(&tag, &ok,
+                         absl::Now() < sleep_at ? gpr_inf_past(GPR_CLOCK_MONOTONIC)
+                                                : gpr_inf_future(GPR_CLOCK_MONOTONIC)) ==
+         grpc::CompletionQueue::TIMEOUT) {
+  }
+  if (!status.ok()) return watch.expired() ? Hang(patience) : Judge(status);
+  return reply;
+}
+
 worker::DescribeReply WorkerProcess::Counters() {
   grpc::ClientContext context;
   context.set_deadline(absl::ToChronoTime(absl::Now() + absl::Seconds(2)));

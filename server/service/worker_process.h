@@ -45,6 +45,11 @@ class WorkerProcess {
     return reply;
   }
 
+  // The same for Run, but this thread stays awake for the first `poll`, since waking it takes
+  // longer than many kernels.
+  absl::StatusOr<worker::RunReply> Run(const worker::RunRequest& request, absl::Duration patience,
+                                       absl::Duration poll);
+
   // The worker's counters, or none if it is slow to give them. It is not killed for that.
   worker::DescribeReply Counters();
 

@@ -76,8 +76,10 @@ absl::StatusOr<worker::FollowReply> WorkerSession::Follow(worker::FollowRequest 
   return Call(&WorkerStub::Follow, request);
 }
 
-absl::StatusOr<worker::RunReply> WorkerSession::Run(worker::RunRequest request) {
-  return Call(&WorkerStub::Run, request);
+absl::StatusOr<worker::RunReply> WorkerSession::Run(worker::RunRequest request,
+                                                    absl::Duration poll) {
+  request.set_session(session_.id());
+  return process_->Run(request, patience_, poll);
 }
 
 }  // namespace wgtune::service

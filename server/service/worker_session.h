@@ -28,7 +28,7 @@ class WorkerSession final : public tuning::Bench {
   absl::StatusOr<worker::MeasureReply> Measure(worker::MeasureRequest request) override;
   absl::StatusOr<worker::Blob> GetBlob(uint32_t id) override;
   absl::StatusOr<worker::FollowReply> Follow(worker::FollowRequest request);
-  absl::StatusOr<worker::RunReply> Run(worker::RunRequest request);
+  absl::StatusOr<worker::RunReply> Run(worker::RunRequest request, absl::Duration poll);
 
  private:
   WorkerSession(std::shared_ptr<WorkerProcess> process, worker::Session session);
