@@ -22,6 +22,7 @@ bool IsFollowedType(VkDescriptorType type) {
 template <typename Info>
 Info InfoAt(const char* data) {
   Info info;
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a handle is a pointer.
   std::memcpy(static_cast<void*>(&info), data, sizeof(Info));
   return info;
 }

@@ -42,7 +42,8 @@ std::shared_ptr<Snapshot> Snapshot::Take(const Device& device, VkCommandBuffer c
   const Mission& mission = *TheMission();
   std::unique_ptr<Staging> staging;
   std::string obstacle = inventory.obstacle;
-  if ((mission.counters->captured_bytes += inventory.staged_bytes) > mission.orders.capture_bytes) {
+  const uint64_t reserved = mission.counters->captured_bytes += inventory.staged_bytes;
+  if (reserved > mission.orders.capture_bytes) {
     obstacle = "its " + std::to_string(inventory.staged_bytes) +
                " bytes would pass the limit of the capture; raise --max-capture";
   } else if (obstacle.empty()) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,7 +31,7 @@ template <typename T>
 bool Decode(std::string_view& in, T& value) {
   if constexpr (std::is_trivially_copyable_v<T> && !requires { T::Fields(value); }) {
     if (in.size() < sizeof value) return false;
-    std::memcpy(&value, in.data(), sizeof value);
+    in.copy(reinterpret_cast<char*>(&value), sizeof value);
     in.remove_prefix(sizeof value);
     return true;
   } else if constexpr (requires { T::Fields(value); }) {

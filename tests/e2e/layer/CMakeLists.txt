@@ -16,7 +16,7 @@ wgtune_test(layer_test LINK wgtune_harness wgtune_job_file SOURCES
   process_test.cc
 )
 add_dependencies(layer_test layer_bench layer_guest wgtune wgtuned)
-set_property(SOURCE dispatch_test.cc process_test.cc PROPERTY COMPILE_DEFINITIONS
+target_compile_definitions(layer_test PRIVATE
   WGTUNE_GUEST="$<TARGET_FILE:layer_guest>"
   WGTUNE_LAYER="$<TARGET_FILE:VkLayer_wgtune>"
   WGTUNE_CLIENT_BUILD="${PROJECT_BINARY_DIR}/client"

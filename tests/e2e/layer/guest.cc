@@ -49,7 +49,7 @@ class Scene {
                {*target_.buffer, 0, bytes},
                {*params_.buffer, 0, VK_WHOLE_SIZE}}};
     if (way == "aliased") spans_[0] = spans_[1];
-    if (way == "overlapping") spans_[0].setBuffer(*target_.buffer);
+    if (way == "overlapping") spans_[0] = vk::DescriptorBufferInfo(*target_.buffer, 0, 2 * bytes);
     if (way == "image") MakeImage();
     for (uint32_t i = 0; i < spans_.size(); ++i) {
       writes_.emplace_back(kernel_.set, i, 0, 1, options.types[i], &image_info_, &spans_[i]);
