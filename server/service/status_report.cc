@@ -23,7 +23,7 @@ absl::StatusOr<v1::DaemonStatus> ReportStatus(Parts& parts) {
   if (devices.ok()) status.set_device((*devices)->selected.name());
   status.set_device_error(MessageOf(devices.status()));
   status.set_worker_restarts(parts.workers.restarts());
-  status.set_pipelines_built(counters.pipelines_built());
+  status.set_pipelines_built(counters.pipelines_built() + parts.workers.PipelinesBuiltByOthers());
   status.set_dispatch_streams(parts.dispatch_streams.open());
   status.set_uptime_s(absl::ToDoubleSeconds(absl::Now() - parts.started));
 

@@ -5,6 +5,19 @@
 #include "server/service/device_choice.h"
 
 namespace wgtune::service {
+namespace {
+
+uint32_t PipelinesBuiltBy(const std::vector<std::shared_ptr<Supervisor>>& supervisors) {
+  uint32_t total = 0;
+  for (const auto& supervisor : supervisors) {
+    if (!supervisor->Known(absl::ZeroDuration()).ok()) continue;
+    const auto process = supervisor->Any();
+    if (process.ok()) total += (*process)->Counters().pipelines_built();
+  }
+  return total;
+}
+
+}  // namespace
 
 absl::StatusOr<std::shared_ptr<Supervisor>> WorkerPool::Get(uint32_t device, uint32_t user) {
   if (device == 0 && user == geteuid()) {
@@ -42,6 +55,16 @@ uint32_t WorkerPool::restarts() {
   return total;
 }
 
+uint32_t WorkerPool::PipelinesBuiltByOthers() {
+  std::vector<std::shared_ptr<Supervisor>> supervisors;
+  std::unique_lock lock(mutex_);
+  supervisors.reserve(members_.size());
+  for (const auto& [key, member] : members_) supervisors.push_back(member.supervisor);
+  const uint32_t ended = ended_pipelines_;
+  lock.unlock();
+  return ended + PipelinesBuiltBy(supervisors);
+}
+
 void WorkerPool::Stop() {
   const std::scoped_lock lock(mutex_);
   stopping_ = true;
@@ -64,8 +87,10 @@ void WorkerPool::EndIdleWorkers(const std::stop_token& stop) {
     std::erase_if(members_, [](const auto& entry) { return !entry.second.supervisor; });
     // A driver can take seconds to let go of its process.
     lock.unlock();
+    const uint32_t built = PipelinesBuiltBy(ended);
     ended.clear();
     lock.lock();
+    ended_pipelines_ += built;
   }
 }
 

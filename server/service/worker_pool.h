@@ -23,6 +23,8 @@ class WorkerPool {
 
   // Of all workers, ended ones too.
   uint32_t restarts();
+  // By all workers but the daemon's own, ended ones too.
+  uint32_t PipelinesBuiltByOthers();
 
   // Kills every worker. Every call, waiting or later, fails.
   void Stop();
@@ -41,6 +43,7 @@ class WorkerPool {
   std::condition_variable_any changed_;
   bool stopping_ = false;
   uint32_t ended_restarts_ = 0;
+  uint32_t ended_pipelines_ = 0;
   std::map<std::pair<uint32_t, uint32_t>, Member> members_;
   std::jthread thread_{[this](const std::stop_token& stop) { EndIdleWorkers(stop); }};
 };

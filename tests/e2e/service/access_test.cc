@@ -228,6 +228,7 @@ TEST_F(AccessTest, EachUsersKernelsRunInAWorkerOfTheirOwn) {
     EXPECT_TRUE(workers.insert(NewestWorker(daemon_)).second);
   }
   kill(daemons_worker, SIGCONT);
+  EXPECT_GE(daemon_.Status().pipelines_built(), 2U);
   EXPECT_EQ(daemon_.Status().worker_restarts(), 0U);
 }
 
