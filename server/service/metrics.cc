@@ -6,6 +6,7 @@
 #include <spdlog/spdlog.h>
 
 #include "server/service/status_report.h"
+#include "server/service/worker_session.h"
 #include "storage/usage.h"
 
 namespace wgtune::service {
@@ -43,7 +44,7 @@ void ScrapeStatus(const v1::DaemonStatus& status, Scrape& scrape) {
   scrape.Family("busy", "Whether a job is running.").Add(status.running_job() == 0 ? 0 : 1);
   scrape.Family("pins", "Pins in the store.").Add(status.pins());
   scrape.Family("dispatch_streams", "Open Dispatch streams.").Add(status.dispatch_streams());
-  scrape.Family("compiles_total", "Pipelines built.").Add(status.pipelines_built());
+  scrape.Family("compiles_total", "Candidates compiled.").Add(WorkerSession::compiles());
   scrape.Family("worker_restarts_total", "Workers replaced.").Add(status.worker_restarts());
   scrape.Family("cache_used", "How much a cache holds.");
   for (const auto& cache : status.caches()) {

@@ -1,5 +1,6 @@
 #include "server/service/worker_session.h"
 
+#include <atomic>
 #include <set>
 
 #include "server/service/upload_parts.h"
@@ -7,6 +8,8 @@
 
 namespace wgtune::service {
 namespace {
+
+std::atomic<uint64_t> compiled_variants = 0;
 
 worker::VariantRequest AboutVariant(uint32_t id) {
   worker::VariantRequest request;
@@ -55,8 +58,15 @@ absl::Status WorkerSession::Supply(storage::Store& store, const std::string& sha
 }
 
 absl::StatusOr<worker::CompileReply> WorkerSession::Compile(worker::CompileRequest request) {
-  return Call(&WorkerStub::Compile, request);
+  absl::StatusOr<worker::CompileReply> reply = Call(&WorkerStub::Compile, request);
+  if (reply.ok()) {
+    compiled_variants +=
+        std::ranges::count(reply->results(), false, &worker::CompileReply::Result::illegal);
+  }
+  return reply;
 }
+
+uint64_t WorkerSession::compiles() { return compiled_variants; }
 
 absl::StatusOr<worker::ReferenceReply> WorkerSession::MakeReference(uint32_t id) {
   worker::VariantRequest request = AboutVariant(id);

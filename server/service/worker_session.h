@@ -19,6 +19,9 @@ class WorkerSession final : public tuning::Bench {
                                                              const worker::Variant* variant);
   ~WorkerSession() override;
 
+  // Variants that drivers have compiled for all sessions so far, whichever worker had them.
+  static uint64_t compiles();
+
   WorkerProcess& process() { return *process_; }
   // The deadline of the calls that follow, where it is shorter than the worker's own.
   void set_patience(absl::Duration patience) { patience_ = patience; }
