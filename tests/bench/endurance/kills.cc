@@ -1,7 +1,10 @@
 #include <SQLiteCpp/Database.h>
 
-#include <atomic>
 #include <csignal>
+#include <deque>
+#include <random>
+#include <thread>
+#include <utility>
 
 #include "tests/bench/endurance/endurance.h"
 #include "tests/bench/endurance/workload.h"

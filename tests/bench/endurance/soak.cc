@@ -5,6 +5,9 @@
 #include <atomic>
 #include <cstring>
 #include <fstream>
+#include <random>
+#include <thread>
+#include <utility>
 
 #include "kernel/endpoint/channel.h"
 #include "kernel/endpoint/unix_socket.h"
