@@ -52,7 +52,7 @@ absl::StatusOr<v1::Kernel> KernelCatalog::Reflect(const std::string& module_sha2
   ASSIGN_OR_RETURN(*request.mutable_module(), store_.Read(storage::ReadUpload, module_sha256));
   ASSIGN_OR_RETURN(const worker::InspectReply reply,
                    supervisor_.Call(&WorkerStub::Inspect, request));
-  const absl::Status stored = store_.Write([&](storage::Connection& db) {
+  absl::Status stored = store_.Write([&](storage::Connection& db) {
     if (reply.kernel().has_resizable()) storage::PutUpload(db, reply.resizable_module());
     storage::PutKernel(db, reply.kernel(), entry, build_);
   });

@@ -128,7 +128,7 @@ absl::StatusOr<std::optional<v1::Candidate>> Sentry::FindCulprit(
     const std::vector<Suspect>& suspects, absl::FunctionRef<bool()> cancelled) {
   RETURN_IF_ERROR(MakeReference(0).status());
   for (const Suspect& suspect : suspects) {
-    const absl::Status status = Replay(suspect, cancelled);
+    absl::Status status = Replay(suspect, cancelled);
     if (status.ok()) continue;
     // A cancel may itself have killed the worker.
     if (!IsLoss(status) || cancelled()) return status;
