@@ -85,6 +85,11 @@ absl::StatusOr<std::string> Compile(const Source& source, const v1::JobSpec& spe
     return BadInput("{} cannot compile {}:\n{}", command[0], name,
                     absl::StrReplaceAll(mirror.WithOriginalPaths(result->err), {{"\r", ""}}));
   }
+  // glslc only warns of this, and writes a kernel that does nothing.
+  if (result->err.find("Entry point not found") != std::string::npos) {
+    return BadInput("{} has no function `{}`; set `entry` to the kernel's name", name,
+                    spec.entry().empty() ? "main" : spec.entry());
+  }
   return std::move(result->out);
 }
 

@@ -104,6 +104,11 @@ TEST_F(LoadJobTest, CompilesEachLanguage) {
   }
 }
 
+TEST_F(LoadJobTest, NamesAMissingHlslEntryPoint) {
+  folder_.Write("k.hlsl", "[numthreads(8, 1, 1)] void Blur() {}");
+  EXPECT_THAT(MessageOf(Load("kernel = 'k.hlsl'").status()), HasSubstr("no function `main`"));
+}
+
 TEST_F(LoadJobTest, RefusesDefinesThatWouldDoNothing) {
   folder_.Write("k.spv", "spirv");
   EXPECT_THAT(MessageOf(Load("kernel = 'k.spv'\ndefines.N = 1").status()),
