@@ -106,6 +106,16 @@ absl::Status Examiner::CheckProvesSomething(std::span<const Findings> survey,
       MayDifferByCandidate(workspace_.workload().kernel(), baseline)) {
     return BadInput("the baseline wrote only zeros, {}", kAdvice);
   }
+  // One output can be switched off by a length left at zero while another is written.
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    const auto& spec = outputs_[i].memory().spec();
+    if (spec.access() != v1::OUT || survey[i].written != 0) continue;
+    if (!MayDifferByCandidate(workspace_.workload().kernel(), baseline)) break;
+    return BadInput(
+        "args.{0}: the baseline wrote nothing to `{0}`, {1}; if it is meant to stay untouched, "
+        "give it access = \"in_out\"",
+        spec.name(), kAdvice);
+  }
   return absl::OkStatus();
 }
 

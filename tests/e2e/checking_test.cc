@@ -140,6 +140,24 @@ TEST_F(Checking, ABaselineThatProvesNothingFailsTheJob) {
   EXPECT_THAT(daemon_.Pins(), testing::IsEmpty());
 }
 
+TEST_F(Checking, AnOutputThatIsNeverWrittenIsNamed) {
+  const std::string source = R"(#version 450
+      layout(local_size_x = 16, local_size_x_id = 0) in;
+      layout(push_constant) uniform Push { uint n; };
+      layout(binding = 0) buffer Dst { uint dst[]; };
+      layout(binding = 1) buffer Extra { uint extra[]; };
+      void main() {
+        uint i = gl_GlobalInvocationID.x;
+        dst[i] = i;
+        if (i < n) extra[i] = gl_LocalInvocationID.x;
+      })";
+  const std::string job = R"(global: "256" max_evaluations: 2 )";
+  EXPECT_THAT(daemon_.Tune(daemon_.SpecOf(source, job)).error(),
+              HasSubstr("wrote nothing to `extra`"));
+  const std::string untouched = R"(args { key: "extra" value { access: IN_OUT } })";
+  EXPECT_EQ(daemon_.Tune(daemon_.SpecOf(source, job + untouched)).error(), "");
+}
+
 TEST_F(Checking, ZerosProveNothingOfATunedConstant) {
   const v1::Job job = daemon_.Tune(daemon_.SpecOf(
       R"(#version 450
