@@ -44,6 +44,13 @@ absl::Status HoldUploads(Connection& db, uint32_t job_id, const std::set<std::st
   return absl::OkStatus();
 }
 
+bool HoldsUploads(Connection& db, uint32_t job_id, const std::set<std::string>& uploads) {
+  return std::ranges::all_of(uploads, [&](const std::string& sha256) {
+    return db.One<int>("SELECT 1 FROM job_uploads WHERE job = ? AND sha256 = ?", job_id, sha256)
+        .has_value();
+  });
+}
+
 void SetJobKeys(Connection& db, uint32_t job_id, const JobKeys& keys) {
   db.Execute("UPDATE jobs SET request_key = ?, workload_key = ? WHERE id = ?", keys.request,
              keys.workload, job_id);

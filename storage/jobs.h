@@ -41,6 +41,7 @@ struct JobRecord {
 absl::StatusOr<uint32_t> AddJob(Connection& db, const JobRecord& record,
                                 const std::set<std::string>& uploads);
 absl::Status HoldUploads(Connection& db, uint32_t job_id, const std::set<std::string>& uploads);
+bool HoldsUploads(Connection& db, uint32_t job_id, const std::set<std::string>& uploads);
 void SetJobKeys(Connection& db, uint32_t job_id, const JobKeys& keys);
 // Replaces all of a job but its spec and candidates, which `job` must not have.
 void UpdateJob(Connection& db, const v1::Job& job);

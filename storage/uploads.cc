@@ -6,7 +6,10 @@
 namespace wgtune::storage {
 
 absl::Status NoSuchUpload(const std::string& sha256) {
-  return Error(absl::StatusCode::kNotFound, "the daemon has no upload {}; upload it first", sha256);
+  return Error(
+      absl::StatusCode::kNotFound,
+      "the daemon has no upload {}: it was never sent, or has been deleted; upload it first",
+      sha256);
 }
 
 int64_t BeginUpload(Connection& db) {

@@ -74,6 +74,8 @@ absl::StatusOr<std::optional<v1::Job>> StoredAnswer(storage::Connection& db,
   if (!pin || !IsServable(*pin, prepared.device.key())) return std::nullopt;
   ASSIGN_OR_RETURN(v1::Job job, storage::GetJob(db, *id));
   if (LabelOf(job.best()) != LabelOf(*pin) || job.name() != pin->name()) return std::nullopt;
+  // A job that has given up its inputs cannot stand in for one that is to keep them.
+  if (!storage::HoldsUploads(db, pin->job_id(), prepared.uploads)) return std::nullopt;
   job.set_pin_id(pin->id());
   job.set_from_store(true);
   return job;

@@ -53,7 +53,7 @@ absl::StatusOr<std::vector<std::string>> ReceiveExport(
     } else if (record.has_end() && !upload && record.end() == requests.size() &&
                !receive(&record)) {
       return requests;
-    } else {
+    } else if (!record.has_left_out()) {
       return DamagedExport("a record is missing or out of place");
     }
   }

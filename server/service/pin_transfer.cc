@@ -7,6 +7,7 @@
 #include "server/service/privacy.h"
 #include "server/service/upload_parts.h"
 #include "storage/pins.h"
+#include "storage/uploads.h"
 
 namespace wgtune::service {
 namespace {
@@ -27,6 +28,13 @@ class Exporter {
       ASSIGN_OR_RETURN(const std::vector<v1::ExportRecord> records, store_.Read(ReadPage, page));
       if (records.empty()) return absl::OkStatus();
       for (const v1::ExportRecord& record : records) {
+        ASSIGN_OR_RETURN(const bool whole, store_.Read(HasUploads, record.pin().spec()));
+        if (!whole) {
+          v1::ExportRecord notice;
+          notice.set_left_out(record.pin().pin().name());
+          RETURN_IF_ERROR(Send(notice));
+          continue;
+        }
         RETURN_IF_ERROR(
             store_.Read(CheckPinInputs, caller_, record.pin().pin(), record.pin().spec()));
         for (const std::string& sha256 : UploadsOf(record.pin().spec())) {
@@ -42,6 +50,12 @@ class Exporter {
   uint32_t sent_pins() const { return sent_pins_; }
 
  private:
+  static bool HasUploads(storage::Connection& db, const v1::JobSpec& spec) {
+    return std::ranges::all_of(UploadsOf(spec), [&](const std::string& sha256) {
+      return storage::UploadSize(db, sha256).ok();
+    });
+  }
+
   static absl::StatusOr<std::vector<v1::ExportRecord>> ReadPage(storage::Connection& db,
                                                                 const storage::Page& page) {
     std::vector<v1::ExportRecord> records;

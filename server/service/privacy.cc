@@ -1,6 +1,7 @@
 #include "server/service/privacy.h"
 
 #include "kernel/status/errors.h"
+#include "server/service/upload_parts.h"
 #include "storage/jobs.h"
 #include "storage/kernels.h"
 #include "storage/uploaders.h"
@@ -61,6 +62,18 @@ absl::Status CheckPinInputs(storage::Connection& db, const Caller& caller, const
                "pin {} (`{}`) needs inputs that another user uploaded; name other pins, or ask "
                "that user or root",
                pin.id(), pin.name());
+}
+
+void ForgetInputs(storage::Connection& db, const Caller& caller, const v1::ForgetRequest& request) {
+  const std::set<std::string> inputs(request.sha256().begin(), request.sha256().end());
+  for (const uint32_t id : request.job_ids()) {
+    const absl::StatusOr<storage::JobRecord> record = storage::GetJobRecord(db, id);
+    if (!record.ok()) continue;
+    for (const std::string& sha256 : UploadsOf(record->request.spec())) {
+      if (inputs.contains(sha256)) storage::GiveUpUpload(db, id, sha256, caller.uid);
+    }
+  }
+  for (const std::string& sha256 : inputs) storage::DropOwnUpload(db, sha256, caller.uid);
 }
 
 void WithholdInputs(storage::Connection& db, const Caller& caller, v1::Job& job) {

@@ -88,6 +88,11 @@ class TunerService final : public v1::Tuner::Service {
     }));
   }
 
+  grpc::Status Forget(Context* context, const v1::ForgetRequest* request,
+                      v1::ForgetReply*) override {
+    return Outcome(store_.Write(ForgetInputs, CallerOf(*context), *request));
+  }
+
   grpc::Status Download(Context* context, const v1::DownloadRequest* request,
                         grpc::ServerWriter<v1::Chunk>* writer) override {
     const absl::Status own = store_.Read(CheckReadable, CallerOf(*context), request->sha256());

@@ -32,6 +32,17 @@ absl::Status TuneRecorded(Session& session, RecordedKernel& kernel) {
   return absl::OkStatus();
 }
 
+// Takes the program's data out of the daemon's store again.
+absl::Status ForgetCaptures(Connection& daemon, const std::vector<RecordedKernel>& kernels) {
+  v1::ForgetRequest request;
+  for (const RecordedKernel& kernel : kernels) {
+    request.mutable_sha256()->Add(kernel.uploads.begin(), kernel.uploads.end());
+    // A stored answer is an earlier run's job, whose inputs may have been kept on purpose.
+    if (kernel.job.id() != 0 && !kernel.job.from_store()) request.add_job_ids(kernel.job.id());
+  }
+  return daemon.Call(&Stub::Forget, request, /*patient=*/true).status();
+}
+
 // Standard output is the program's.
 void PrintRecording(const Session& session, const std::vector<RecordedKernel>& kernels) {
   std::string text = session.json() ? "" : RecordingReport(kernels);
@@ -77,6 +88,7 @@ absl::Status TuneRecording(Session& session, const Arguments& arguments, const L
   }
   SortCostliestFirst(kernels);
   PrintRecording(session, kernels);
+  if (arguments.keep.empty()) RETURN_IF_ERROR(ForgetCaptures(session.daemon(), kernels));
   return InterruptTrap::Sprung() ? absl::CancelledError("interrupted") : absl::OkStatus();
 }
 

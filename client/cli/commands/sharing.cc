@@ -112,7 +112,13 @@ absl::Status ExportPins(Session& session, const Arguments& arguments) {
   grpc::ClientContext context;
   const auto stream = stub->Export(&context, request);
   for (v1::ExportRecord record; stream->Read(&record);) {
-    session.Write(ToJson(record, /*brief=*/true) + "\n");
+    if (record.has_left_out()) {
+      Session::Tell(fmt::format(
+          "`{}` is left out: its captured inputs were removed; record with --out to keep them",
+          record.left_out()));
+    } else {
+      session.Write(ToJson(record, /*brief=*/true) + "\n");
+    }
   }
   return daemon.Outcome(stream->Finish());
 }

@@ -99,6 +99,9 @@ absl::Status PrepareJob(Connection& daemon, const std::filesystem::path& capture
   RETURN_IF_ERROR(CheckSameDevice(daemon, dispatch.pipeline.key));
   ASSIGN_OR_RETURN(const JobFile file, ReadJob(path, flags));
   ASSIGN_OR_RETURN(const LoadedJob loaded, LoadOnlyJob(file));
+  for (const auto& [name, arg] : loaded.spec.args()) {
+    if (arg.fill().has_data()) kernel.uploads.push_back(arg.fill().data().sha256());
+  }
   RETURN_IF_ERROR(UploadJob(daemon, loaded));
   // The first run may include the driver's compiling.
   ASSIGN_OR_RETURN(const double first, TimeOfOneRun(daemon, loaded.spec));

@@ -18,6 +18,8 @@ struct RecordedKernel {
   std::optional<layer::Triple> size;
   // Its job, which the daemon has the files of; unset if it has none.
   std::optional<v1::JobSpec> spec;
+  // The SHA-256 of each captured input that the daemon may have been sent.
+  std::vector<std::string> uploads;
   // The GPU time of one run at the program's size; 0 if that is unknown.
   double time_us = 0;
   // Why it is not tuned; else empty.

@@ -89,6 +89,31 @@ TEST_F(LayerTest, FindsAGainByItselfAndKeepsNoFile) {
   EXPECT_THAT(Under({"exec"}, guest), Exits(0, "changed 3 of 6 dispatches"));
 }
 
+TEST_F(LayerTest, TheDaemonKeepsCapturedDataOnlyIfAskedTo) {
+  const Words guest = Guest({"reused"});
+  const auto stored_inputs = [&] {
+    v1::FindMissingRequest request;
+    for (const v1::Pin& pin : daemon_.Pins()) {
+      const auto job = Must(daemon_.Call(
+          &Stub::GetJob, Parse<v1::JobRequest>("id: " + std::to_string(pin.job_id()))));
+      for (const auto& [name, arg] : job.spec().args()) {
+        if (arg.fill().has_data()) request.add_sha256(arg.fill().data().sha256());
+      }
+    }
+    EXPECT_GT(request.sha256_size(), 0);
+    return request.sha256_size() - Must(daemon_.Call(&Stub::FindMissing, request)).sha256_size();
+  };
+  Under({"record", "--evaluations", "1"}, guest);
+  EXPECT_EQ(stored_inputs(), 0);
+  EXPECT_THAT(Wgtune({"export"}), Exits(0, "is left out"));
+
+  Under({"record", "--out", "jobs", "--evaluations", "1"}, guest);
+  const int kept = stored_inputs();
+  EXPECT_GT(kept, 0);
+  Under({"record", "--evaluations", "1"}, guest);
+  EXPECT_EQ(stored_inputs(), kept);
+}
+
 TEST_F(LayerTest, LeavesAloneWhatItCannotProveAndSaysWhy) {
   const Words guest = Guest({"plain", "indirect", "base", "flagged", "local_id", "overlapping"});
   const Finished plain = Plainly(guest);
