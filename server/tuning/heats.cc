@@ -76,16 +76,16 @@ void Heats::UpdateNoise() {
       estimate.Or(std::clamp<double>(std::abs(reference.front() / reference[1] - 1), 0.003, 0.2));
 }
 
-void Heats::Pace(size_t newcomers) {
+double Heats::Pace(size_t newcomers) {
   constexpr double kLongestCallUs = 100'000;
   const auto count = static_cast<double>(newcomers);
   newcomers_ = CountWithin(kLongestCallUs, roster_.last_call().cost_us / count, 1, 64);
-  first_run_overhead_us_ = (roster_.last_call().cost_us - roster_.last_call().timed_us) / count;
+  return (roster_.last_call().cost_us - roster_.last_call().timed_us) / count;
 }
 
-double Heats::DoubtUs() const {
+double Heats::DoubtUs(double overhead_us) const {
   // Where first runs are dear, as on a CPU device, a second sample is cheap insurance.
-  return std::max({kFirstRunUs, longest_stall_us_, first_run_overhead_us_ / 4});
+  return std::max({kFirstRunUs, longest_stall_us_, overhead_us / 4});
 }
 
 bool Heats::CannotWin(const Entry& entry, const Entry& leader, double bar_us) const {
@@ -94,7 +94,7 @@ bool Heats::CannotWin(const Entry& entry, const Entry& leader, double bar_us) co
   const double error =
       1.25 * noise_ * std::sqrt(1 / count + 1.0 / static_cast<double>(leader.samples().size()));
   double hope_us = LowMedian(entry.samples()) / (1 + kSureness * error);
-  if (count == 1) hope_us = hope_us * (1 - kFirstRunShare) - DoubtUs();
+  if (count == 1) hope_us = hope_us * (1 - kFirstRunShare) - DoubtUs(first_run_overhead_us_);
   return hope_us > bar_us * (1 - kIndifference);
 }
 
@@ -104,7 +104,7 @@ absl::Status Heats::TimeAndPrune(Entries entries, uint32_t rounds) {
   if (anchored && std::ranges::count(entries, anchor) == 0) entries.push_back(anchor);
   const auto newcomers = std::ranges::count(entries, Stage::kCompiled, &Entry::stage);
   RETURN_IF_ERROR(roster_.Time(entries, rounds));
-  if (newcomers != 0) Pace(newcomers);
+  if (newcomers != 0) first_run_overhead_us_ = Pace(newcomers);
   const double each_us = roster_.last_call().cost_us / static_cast<double>(entries.size() * rounds);
   cheapest_sample_us_ = cheapest_sample_us_ == 0 ? each_us : std::min(cheapest_sample_us_, each_us);
   UpdateNoise();
@@ -140,7 +140,8 @@ absl::Status Heats::FirstRuns(const Entries& compiled) {
   double batch_us = 0;
   for (const auto& [time_us, id] : order) {
     Entry& entry = roster_.all()[id];
-    const std::optional<Slicer::Forecast> forecast = slicer_.ForecastOf(entry, DoubtUs());
+    const std::optional<Slicer::Forecast> forecast =
+        slicer_.ForecastOf(entry, DoubtUs(slice_overhead_us_));
     if (forecast && forecast->least_us > hopeless_us) {
       entry.candidate.set_time_us(time_us);
       roster_.Settle(entry, v1::Candidate::SCREENED,
@@ -211,7 +212,7 @@ absl::StatusOr<bool> Heats::Step(bool more_to_come) {
   if (!unprobed.empty()) {
     unprobed.resize(std::min(unprobed.size(), newcomers_));
     RETURN_IF_ERROR(slicer_.Probe(unprobed, roster_));
-    Pace(unprobed.size());
+    slice_overhead_us_ = Pace(unprobed.size());
     if (patient) return true;
     probed.insert(probed.end(), unprobed.begin(), unprobed.end());
   }

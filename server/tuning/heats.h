@@ -40,10 +40,10 @@ class Heats {
   // `bar_us` is what the leader takes.
   bool CannotWin(const Entry& entry, const Entry& leader, double bar_us) const;
   void UpdateNoise();
-  // After a call that ran so many new candidates.
-  void Pace(size_t newcomers);
-  // By how much a lone sample may be too long.
-  double DoubtUs() const;
+  // After a call that ran so many new candidates. Returns what each cost beside its dispatch.
+  double Pace(size_t newcomers);
+  // By how much a lone sample, which came with this overhead, may be too long.
+  double DoubtUs(double overhead_us) const;
   double TypicalUs() const;
 
   const plan::Plan& plan_;
@@ -53,8 +53,9 @@ class Heats {
   Slicer slicer_;
   double noise_ = 0;
   double longest_stall_us_ = 0;
-  // What a first run costs beside the dispatch.
+  // What a first run and a slice cost beside the dispatch.
   double first_run_overhead_us_ = 0;
+  double slice_overhead_us_ = 0;
   // A sample can cost far more than it shows, as when large buffers are restored for it.
   double cheapest_sample_us_ = 0;
   // How many new candidates to take at once. Some drivers compile at the first dispatch.
