@@ -31,6 +31,9 @@ std::string Verdict(const v1::Job& job) {
     return fmt::format("{} stays, at {}; nothing beat it beyond the noise", baseline,
                        TimeText(job.best().time_us()));
   }
+  if (gain.low() <= 1 && gain.high() >= 1) {
+    return fmt::format("{} ties with {}, within the noise", best, baseline);
+  }
   return fmt::format("{} is {} as fast as {}", best, RatioText(gain.ratio()), baseline);
 }
 
