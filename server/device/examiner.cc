@@ -12,6 +12,12 @@ namespace {
 // fetches commands meanwhile. Where that matters, each gets a submit of its own.
 constexpr float kLongestIsolatedUs = 50;
 
+// The job is well formed, and fails.
+template <typename... Args>
+absl::Status Uncheckable(fmt::format_string<Args...> format, Args&&... args) {
+  return Error(absl::StatusCode::kFailedPrecondition, format, std::forward<Args>(args)...);
+}
+
 absl::Status Overrun(const Memory& memory, const char* verb) {
   return BadInput(
       "args.{0}: the kernel {1} past the end of `{0}` ({2} bytes); raise its count, or check the "
@@ -90,28 +96,28 @@ absl::Status Examiner::CheckProvesSomething(std::span<const Findings> survey,
     if (!memory.spec().expect_sha256().empty()) {
       expected = true;
     } else if (survey[i].written != 0 && survey[i].numbers == 0) {
-      return BadInput("the baseline wrote only NaN or infinity to `{}`, {}", memory.spec().name(),
-                      kAdvice);
+      return Uncheckable("the baseline wrote only NaN or infinity to `{}`, {}",
+                         memory.spec().name(), kAdvice);
     }
     written += survey[i].written;
     nonzero += survey[i].nonzero;
   }
   if (expected) return absl::OkStatus();
-  if (written == 0) return BadInput("the baseline wrote nothing, {}", kAdvice);
+  if (written == 0) return Uncheckable("the baseline wrote nothing, {}", kAdvice);
   // Zeros from random inputs hide any mix-up between invocations.
   const bool has_inputs = std::ranges::any_of(workspace_.memories(), [](const Memory& memory) {
     return memory.spec().access() == v1::IN || memory.spec().access() == v1::IN_OUT;
   });
   if (nonzero == 0 && written > 1 && has_inputs &&
       MayDifferByCandidate(workspace_.workload().kernel(), baseline)) {
-    return BadInput("the baseline wrote only zeros, {}", kAdvice);
+    return Uncheckable("the baseline wrote only zeros, {}", kAdvice);
   }
   // One output can be switched off by a length left at zero while another is written.
   for (size_t i = 0; i < outputs_.size(); ++i) {
     const auto& spec = outputs_[i].memory().spec();
     if (spec.access() != v1::OUT || survey[i].written != 0) continue;
     if (!MayDifferByCandidate(workspace_.workload().kernel(), baseline)) break;
-    return BadInput(
+    return Uncheckable(
         "args.{0}: the baseline wrote nothing to `{0}`, {1}; if it is meant to stay untouched, "
         "give it access = \"in_out\"",
         spec.name(), kAdvice);
@@ -122,7 +128,7 @@ absl::Status Examiner::CheckProvesSomething(std::span<const Findings> survey,
 absl::Status Examiner::ExplainDisagreement(Batch& batch, const Runnable& baseline) {
   for (Memory& memory : workspace_.memories()) memory.FillGuard(batch, 0);
   const auto disagrees = [](const std::string& verdict) {
-    return BadInput(
+    return Uncheckable(
         "the baseline disagrees with itself: {}. Its result depends on timing; if that is only "
         "rounding, raise `tolerance`, and if the buffer is no result, give it access = \"scratch\"",
         verdict);
@@ -147,7 +153,7 @@ absl::StatusOr<worker::ReferenceReply> Examiner::MakeReference(const Runnable& b
                                                                const Uploads& uploads) {
   const uint32_t slots = outputs_.size();
   if (std::ranges::none_of(outputs_, &Output::compared)) {
-    return BadInput("the kernel writes nothing to any output, so no candidate can be checked");
+    return Uncheckable("the kernel writes nothing to any output, so no candidate can be checked");
   }
   if (slots > WordKernels::kSlots) return BadInput("the kernel has too many outputs");
 

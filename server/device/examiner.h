@@ -20,8 +20,8 @@ class Examiner {
   // `engine` and `workspace` must outlive it.
   Examiner(Engine& engine, Workspace& workspace);
 
-  // Call first. InvalidArgument if the baseline leaves its buffers, or if comparing with its output
-  // would prove nothing.
+  // Call first. InvalidArgument if the baseline leaves its buffers, and FailedPrecondition if
+  // comparing with its output would prove nothing.
   absl::StatusOr<worker::ReferenceReply> MakeReference(const Runnable& baseline,
                                                        const Uploads& uploads);
 

@@ -104,7 +104,8 @@ class Race {
     const bool baseline_was_right = baseline.right();
     RETURN_IF_ERROR(roster_.Time(field_, rounds, /*recheck=*/result_.samples.empty()));
     if (baseline_was_right && !baseline.right()) {
-      return BadInput("the baseline disagrees with itself: {}", baseline.candidate.reason());
+      return Error(absl::StatusCode::kFailedPrecondition, "the baseline disagrees with itself: {}",
+                   baseline.candidate.reason());
     }
     // A baseline that misses the job's expected output cannot win, but still gives the gain.
     std::erase_if(field_, [&](Entry* entry) { return !entry->right() && entry != &baseline; });
