@@ -32,8 +32,8 @@ absl::StatusOr<int64_t> LargestNeed(const std::string& path, const std::string& 
     const int64_t need = count.expression().TryEvaluate(choice).value_or(0);
     if (need <= most) largest = std::max(largest, need);
   }
-  AddNote(fmt::format("{} depends on the candidate: your application must make room for the pinned "
-                      "one, which may need {}.",
+  AddNote(fmt::format("{} depends on the candidate: it may need {}. A pin that changes it is not "
+                      "served to the library.",
                       path, largest),
           context.notes);
   context.inputs.needs.push_back({std::move(count), largest});

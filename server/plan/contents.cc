@@ -181,11 +181,10 @@ absl::Status SetContents(const Argument& argument, const Members& members, uint3
                      assignment.PatchFor(context.coverage.baseline()));
     if (assignment.value.IsFixed()) continue;
     context.inputs.updates.push_back({index, assignment});
-    AddNote(
-        fmt::format(
-            "{}.values depend on the candidate: your application must set them for the pinned one.",
-            argument.path),
-        context.notes);
+    AddNote(fmt::format("{}.values depend on the candidate: a pin that changes them is not served "
+                        "to the library.",
+                        argument.path),
+            context.notes);
   }
   if (!argument.arg.has_expect()) return absl::OkStatus();
   const std::string path = argument.path + ".expect";

@@ -32,6 +32,21 @@ bool Launcher::VariesBeyondSize() const {
                      [](const Specialization& each) { return !each.value.IsFixed(); });
 }
 
+absl::StatusOr<bool> Launcher::ChangesBuffers(const Choice& choice) const {
+  const Choice& baseline = coverage_.baseline();
+  for (const CandidateInputs::Need& need : inputs_.needs) {
+    ASSIGN_OR_RETURN(const int64_t count, need.count.Value(choice));
+    ASSIGN_OR_RETURN(const int64_t untuned, need.count.Value(baseline));
+    if (count != untuned) return true;
+  }
+  for (const CandidateInputs::Update& update : inputs_.updates) {
+    ASSIGN_OR_RETURN(const v1::Patch patch, update.assignment.PatchFor(choice));
+    ASSIGN_OR_RETURN(const v1::Patch untuned, update.assignment.PatchFor(baseline));
+    if (patch.data() != untuned.data()) return true;
+  }
+  return false;
+}
+
 absl::Status Launcher::CheckNeeds(ChoiceView choice) const {
   for (const CandidateInputs::Need& need : inputs_.needs) {
     ASSIGN_OR_RETURN(const int64_t count, need.count.Value(choice));

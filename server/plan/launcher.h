@@ -42,6 +42,8 @@ class Launcher {
   const std::vector<Specialization>& constants() const { return inputs_.constants; }
   // Whether a value other than the size differs between candidates with one subgroup size.
   bool VariesBeyondSize() const;
+  // Whether a buffer's size or values differ from the baseline's.
+  absl::StatusOr<bool> ChangesBuffers(const Choice& choice) const;
 
   // Whether VariantOf succeeds, but many times faster.
   bool IsLegal(ChoiceView choice) const;

@@ -215,6 +215,8 @@ absl::StatusOr<v1::Pin> Plan::PinOf(const v1::Candidate& candidate) const {
   *pin.mutable_launch() = chosen.launch();
   *pin.mutable_baseline_launch() = untuned.launch();
   for (const uint32_t id : TunedIds(launcher, pin.rule())) pin.add_tuned_ids(id);
+  ASSIGN_OR_RETURN(const bool changes_buffers, launcher.ChangesBuffers(choice));
+  pin.set_changes_buffers(changes_buffers);
   pin.set_transferable(workload().kernel().size_dependence().empty() && pin.subgroup() == 0 &&
                        launcher.coverage().range_is_fixed() && !launcher.VariesBeyondSize());
   return pin;

@@ -67,6 +67,7 @@ class Dispatcher {
     *request.mutable_device() = device_;
     *request.mutable_guarded() = plan_.spec().guarded();
     *request.mutable_baseline_local() = plan_.baseline().local();
+    request.set_adapts_buffers(true);
     ASSIGN_OR_RETURN(Answer answer, parts_.finder.Find(request));
 
     // The job's own plan makes the launch, since its push constants may depend on the candidate.

@@ -107,7 +107,10 @@ bool MayTellWhy(storage::Store& store, const std::string& module_sha256) {
          store.Read(storage::IsModule, module_sha256).value_or(true);
 }
 
-std::string WhyWithheld(const v1::Pin& pin) {
+std::string WhyWithheld(const v1::Pin& pin, const v1::DeviceKey& device) {
+  if (IsServable(pin, device)) {
+    return fmt::format("pin {} needs other buffer sizes or values than the baseline", pin.id());
+  }
   return fmt::format(pin.state() == v1::Pin::UNCHECKED
                          ? fmt::runtime("pin {} was imported, and is yet to be checked here")
                          : fmt::runtime("pin {} is stale: it was tuned under another driver"),
@@ -139,7 +142,8 @@ absl::StatusOr<Answer> PinFinder::Find(const v1::LookUpRequest& request) {
   }
   const v1::DeviceKey& device = own ? own->selected.key() : request.device();
   ASSIGN_OR_RETURN(Match match, store_.Read(MatchProblem, problem, *answer.kernel, device));
-  if (match.pin && IsServable(*match.pin, device)) {
+  if (match.pin && IsServable(*match.pin, device) &&
+      (!match.pin->changes_buffers() || request.adapts_buffers())) {
     Serve(v1::LookUpReply::PIN, *match.pin, std::move(*match.pin->mutable_launch()), answer);
   } else {
     RETURN_IF_ERROR(AnswerMiss(request, problem, device, std::move(match), answer));
@@ -150,7 +154,7 @@ absl::StatusOr<Answer> PinFinder::Find(const v1::LookUpRequest& request) {
 absl::Status PinFinder::AnswerMiss(const v1::LookUpRequest& request, const v1::Problem& problem,
                                    const v1::DeviceKey& device, Match match, Answer& answer) {
   v1::LookUpReply& reply = answer.reply;
-  reply.set_reason(match.pin ? WhyWithheld(*match.pin) : "this problem has no pin");
+  reply.set_reason(match.pin ? WhyWithheld(*match.pin, device) : "this problem has no pin");
   if (match.pin && request.baseline_local().empty()) {
     *reply.mutable_launch() = match.pin->baseline_launch();
     return absl::OkStatus();

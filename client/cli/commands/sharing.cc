@@ -44,6 +44,12 @@ absl::Status ExportHeader(Session& session, const std::vector<std::string>& word
                                 EnumText(pin.state())));
       continue;
     }
+    if (pin.changes_buffers()) {
+      Session::Tell(fmt::format(
+          "pin {} ({}) needs other buffer sizes or values than the baseline, so it is left out", id,
+          Printable(pin.name())));
+      continue;
+    }
     const std::string& sha256 = pin.launch().module_sha256();
     if (IsRewritten(pin) && !modules.contains(sha256)) {
       ASSIGN_OR_RETURN(modules[sha256], DownloadModule(session.daemon(), sha256));

@@ -23,6 +23,22 @@ class LookUpTest : public ServiceTest {
   uint32_t CountJobs() { return Must(daemon_.Call(&Stub::ListJobs, {})).jobs_size(); }
 };
 
+TEST_F(LookUpTest, APinThatNeedsOtherBuffersIsOnlyForCallersThatAdapt) {
+  v1::JobSpec spec = Doubling(1 << 15, {256});
+  spec.mutable_baseline()->set_local(0, "1");
+  spec.mutable_args()->at("src").set_count("n + local_x");
+  v1::Job job;
+  // Noise may hide even this gain once.
+  for (int i = 0; i < 10 && (job.state() != v1::Job::DONE || job.best().local(0) == 1); ++i) {
+    job = daemon_.Tune(spec, /*force=*/true);
+  }
+  const v1::LookUpReply plain = Ask(1 << 15);
+  EXPECT_EQ(plain.source(), Source::BASELINE);
+  EXPECT_THAT(plain.reason(), HasSubstr("needs other buffer sizes"));
+  EXPECT_THAT(plain.launch().regions(0).local(), ElementsAre(1, 1, 1));
+  EXPECT_EQ(Ask(1 << 15, "adapts_buffers: true").source(), Source::PIN);
+}
+
 TEST_F(LookUpTest, ComparesConstantsWithoutDefaultsAndTunedOnes) {
   const v1::Pin plain = PinAt(Doubling(256), 32);
   v1::JobSpec spec = Doubling(256);
