@@ -46,12 +46,13 @@ void Clocks::Raise() {
   bool at_speed = Read(0);
   if (!at_speed && gpu_.adapter().getProperties().vendorID == kNvidia) {
     // This driver raises the clocks for a new VkDevice, three times sooner than for a load.
-    spare_device_ = std::async(std::launch::async, [this, used = std::move(spare_device_)]() mutable {
-      used = {};
-      const float priority = 1;
-      const vk::DeviceQueueCreateInfo queue({}, gpu_.queue_family(), 1, &priority);
-      return vk::raii::Device(gpu_.adapter(), vk::DeviceCreateInfo({}, queue));
-    });
+    spare_device_ =
+        std::async(std::launch::async, [this, used = std::move(spare_device_)]() mutable {
+          used = {};
+          const float priority = 1;
+          const vk::DeviceQueueCreateInfo queue({}, gpu_.queue_family(), 1, &priority);
+          return vk::raii::Device(gpu_.adapter(), vk::DeviceCreateInfo({}, queue));
+        });
   }
   for (const Time end = now() + kLongestRaise; !at_speed && now() < end;) {
     at_speed = Read(kLoadGroups);
