@@ -55,13 +55,6 @@ bool CanSlice(const worker::Workload& workload) {
   return !kernel.reads_group_count() && (kernel.size_dependence().empty() || !shares_memory);
 }
 
-// Checking an image takes two copies between layouts, which can cost ten times a short kernel.
-bool IsDearToCheck(const worker::Workload& workload) {
-  return std::ranges::any_of(workload.memories(), [](const worker::Memory& memory) {
-    return memory.has_image() && memory.access() == v1::OUT && memory.bytes() >= (4 << 20);
-  });
-}
-
 bool IsProportional(double overhead) { return overhead > 0.85 && overhead < 1.25; }
 
 }  // namespace
@@ -69,11 +62,7 @@ bool IsProportional(double overhead) { return overhead > 0.85 && overhead < 1.25
 absl::Status Slicer::Calibrate(const plan::Plan& plan, Roster& roster) {
   Entry& baseline = roster.baseline();
   const double whole_us = LowMedian(baseline.samples());
-  if (!CanSlice(plan.workload())) return absl::OkStatus();
-  if (whole_us < kShortestSlicedUs) {
-    if (IsDearToCheck(plan.workload())) fraction_ = 1;
-    return absl::OkStatus();
-  }
+  if (whole_us < kShortestSlicedUs || !CanSlice(plan.workload())) return absl::OkStatus();
 
   std::vector<Slice> slices;
   std::vector<std::pair<Entry*, Dims>> trials;
@@ -106,8 +95,7 @@ absl::Status Slicer::Probe(const Entries& entries, Roster& roster) {
     if (Probed(*entry)) continue;
     probes_[entry->id] = std::nullopt;
     const Slice slice = SliceOf(entry->launch, fraction_);
-    if ((slice.share > 0.5 && fraction_ < 1) || entry->seeded || !entry->samples().empty())
-      continue;
+    if (slice.share > 0.5 || entry->seeded || !entry->samples().empty()) continue;
     slices.push_back(slice);
     trials.emplace_back(entry, slice.groups);
   }

@@ -43,7 +43,7 @@ class Slicer {
     bool even;
   };
 
-  // The share of the range to run. 0 turns slicing off; 1 saves only the losers' checks.
+  // The share of the range to run; 0 turns slicing off.
   double fraction_ = 0;
   // Whether time follows the share along the outermost axis, and along the others.
   bool even_outer_ = false;
