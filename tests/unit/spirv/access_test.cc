@@ -145,8 +145,9 @@ TEST(AccessTest, RefusesAddressesThatNoJobCouldSupply) {
     layout(binding = 0) buffer Table { Floats table[]; };
     layout(push_constant) uniform P { uint64_t a; uint64_t b; uint n; } p;)";
   for (const std::string pointer : {"table[p.n]", "Floats(p.a + p.b)", "Floats(p.a * 2)"}) {
-    EXPECT_THAT(Refusal(Glsl(declarations + "void main() { " + pointer + ".v[0] = 1; }")),
-                HasSubstr("device address that cannot be traced"))
+    EXPECT_THAT(
+        Refusal(Glsl(fmt::format("{} void main() {{ {}.v[0] = 1; }}", declarations, pointer))),
+        HasSubstr("device address that cannot be traced"))
         << pointer;
   }
 }
