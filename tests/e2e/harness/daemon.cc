@@ -13,8 +13,6 @@ Daemon::~Daemon() {
   if (process_) {
     EXPECT_TRUE(process_->Running()) << "the daemon ended by itself";
     process_->Signal(SIGCONT);
-    // The layer announces itself as the device opens, which this call waits for.
-    Call(&Stub::ListDevices, {}).IgnoreError();
     EXPECT_EQ(Stop(), 0);
   }
   const std::string log = Log();
@@ -42,6 +40,11 @@ void Daemon::Start() {
 }
 
 int Daemon::End(int signal) {
+  if (options_.expect_validation && !ValidationWasActive(Log())) {
+    // The layer announces itself as the device opens, which this call waits for.
+    process_->Signal(SIGCONT);
+    Call(&Stub::ListDevices, {}).IgnoreError();
+  }
   process_->Signal(signal);
   const int status = process_->Wait().status;
   earlier_log_ = Log();
