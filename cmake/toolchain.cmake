@@ -10,8 +10,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options(-fPIC -pthread -fvisibility=hidden -Wall -Wextra -Wshadow -Werror
                     -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # It misreads std::optional, differently in each release.
-  add_compile_options(-Wno-maybe-uninitialized)
+  # It misreads std::optional and std::vector, differently in each release.
+  add_compile_options(-Wno-maybe-uninitialized -Wno-array-bounds -Wno-stringop-overflow
+                      -Wno-stringop-overread)
+  # Newer builds of gRPC define this for their users, and a precompiled header has to agree.
+  add_compile_definitions(NOMINMAX)
 endif()
 add_link_options(LINKER:--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})

@@ -1,7 +1,6 @@
 #include "server/spirv/opencl.h"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/escaping.h>
+#include <openssl/crypto.h>
 #include <spirv/unified1/NonSemanticClspvReflection.h>
 
 #include <algorithm>
@@ -109,10 +108,12 @@ void NameResource(const Argument& argument, v1::Resource& resource) {
 
 // `resource` is null if the kernel does not use the data.
 absl::Status SetConstantData(const std::string& hex, v1::Resource* resource) {
-  if (hex.size() % 2 != 0 || !std::ranges::all_of(hex, absl::ascii_isxdigit)) {
+  std::string bytes(hex.size() / 2, '\0');
+  if (OPENSSL_hexstr2buf_ex(reinterpret_cast<unsigned char*>(bytes.data()), bytes.size(), nullptr,
+                            hex.c_str(), /*sep=*/'\0') != 1) {
     return Damaged("its constant data is not hexadecimal");
   }
-  if (resource != nullptr) resource->set_constant_data(absl::HexStringToBytes(hex));
+  if (resource != nullptr) resource->set_constant_data(std::move(bytes));
   return absl::OkStatus();
 }
 

@@ -120,7 +120,8 @@ class Scene {
       template_ = gpu_.device.createDescriptorUpdateTemplate(
           {{},
            entries_,
-           kernel_.set ? Kind::eDescriptorSet : Kind::ePushDescriptorsKHR,
+           kernel_.set ? Kind::eDescriptorSet
+                       : Kind{VK_DESCRIPTOR_UPDATE_TEMPLATE_TYPE_PUSH_DESCRIPTORS_KHR},
            *kernel_.set_layout,
            kCompute,
            *kernel_.layout,

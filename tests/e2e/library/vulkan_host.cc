@@ -28,13 +28,15 @@ vk::raii::Instance MakeInstance(const vk::raii::Context& loader, const HostOptio
 vk::raii::DebugUtilsMessengerEXT MakeMessenger(const vk::raii::Instance& instance,
                                                HostOptions& options) {
   if (options.complain == nullptr) return nullptr;
-  using Severity = vk::DebugUtilsMessageSeverityFlagBitsEXT;
-  return {instance,
-          {{},
-           Severity::eWarning | Severity::eError,
-           vk::DebugUtilsMessageTypeFlagBitsEXT::eValidation,
-           Complain,
-           &options}};
+  // The C type, since Vulkan-Hpp has changed that of its callback.
+  const VkDebugUtilsMessengerCreateInfoEXT info = {
+      .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
+      .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT |
+                         VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+      .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
+      .pfnUserCallback = Complain,
+      .pUserData = &options};
+  return {instance, info};
 }
 
 vk::raii::PhysicalDevice Choose(const vk::raii::Instance& instance, const std::string& name) {

@@ -75,8 +75,8 @@ std::string ConstantsOf(const Plan& plan, const v1::Candidate& candidate) {
   return fmt::to_string(fmt::join(parts, " "));
 }
 
-const worker::Memory& MemoryOf(const Plan& plan, const std::string& name) {
-  return plan.workload().memories(plan.MemoryNamed(name).value());
+const worker::Memory& MemoryOf(const Plan& plan, std::string_view name) {
+  return plan.workload().memories(plan.MemoryNamed(std::string(name)).value());
 }
 
 std::string Patched(const worker::Memory& memory) {

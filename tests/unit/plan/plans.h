@@ -39,7 +39,7 @@ v1::Candidate CandidateOf(const std::string& text);
 std::vector<std::string> Labels(const Plan& plan);
 // "0=64 3=4": the constants of a candidate's first region.
 std::string ConstantsOf(const Plan& plan, const v1::Candidate& candidate);
-const worker::Memory& MemoryOf(const Plan& plan, const std::string& name);
+const worker::Memory& MemoryOf(const Plan& plan, std::string_view name);
 // What the patches of a memory make of zeros.
 std::string Patched(const worker::Memory& memory);
 
