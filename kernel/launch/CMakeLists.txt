@@ -11,5 +11,5 @@ wgtune_library(wgtune_launch PCH protobuf LINK wgtune_model SOURCES
 )
 
 wgtune_library(wgtune_module_geometry PCH protobuf
-  SOURCES module_constants.cc module_geometry.cc module_index.cc
+  SOURCES module_arithmetic.cc module_constants.cc module_geometry.cc module_index.cc
   LINK wgtune_model)

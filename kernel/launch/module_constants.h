@@ -27,9 +27,6 @@ class Constants {
 
  private:
   std::vector<uint64_t> Evaluate(const Instruction& constant) const;
-  std::vector<uint64_t> Operate(const Instruction& operation) const;
-  // The bits in one component of a type.
-  uint32_t Width(uint32_t type) const;
 
   const Module& module_;
   std::unordered_map<uint32_t, std::vector<uint64_t>> values_;

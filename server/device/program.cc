@@ -77,6 +77,16 @@ absl::Status Program::CheckSharedMemory(const Module& module, const v1::Recipe& 
   return BadInput("needs {} bytes of shared memory, and the device has {}", bytes, limit);
 }
 
+absl::Status Program::CheckSharedIndices(const v1::Launch& launch) const {
+  const auto module = modules_.find(launch.module_sha256());
+  if (kernel_.shared_bytes() == 0 || module == modules_.end()) return absl::OkStatus();
+  for (const v1::Region& region : launch.regions()) {
+    RETURN_IF_ERROR(spirv::CheckSharedIndices(module->second.code, RecipeFor(launch, region),
+                                              ToDims(region.local()), gpu_.subgroup_size()));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::shared_ptr<const Pipelines>> Program::Build(const v1::Launch& launch,
                                                                 const std::string& blob,
                                                                 VkPipelineCreateFlags flags) const {

@@ -67,6 +67,9 @@ class Program : public std::enable_shared_from_this<Program> {
   // Equal for launches whose pipelines can stand in for each other, in any program.
   std::string KeyOf(const v1::Launch& launch) const;
 
+  // InvalidArgument if the launch can be seen to index past an array in shared memory.
+  absl::Status CheckSharedIndices(const v1::Launch& launch) const;
+
   // InvalidArgument if the launch is illegal in a way that only the specialized module shows; the
   // driver has not seen it then. `blob` is checked pipeline cache data, or empty.
   absl::StatusOr<std::shared_ptr<const Pipelines>> Build(const v1::Launch& launch,

@@ -13,15 +13,29 @@ struct Variants::Shared {
     std::optional<absl::Status> status;
   };
 
+  absl::StatusOr<std::shared_ptr<const Pipelines>> Build(const v1::Launch& launch) const;
   void Compile(const worker::Variant& variant, uint32_t thread);
 
   std::shared_ptr<const Program> program;
+  // That of the first variant.
+  std::optional<v1::Launch> baseline;
   std::mutex mutex;
   std::condition_variable finished;
   std::map<uint32_t, Slot> slots;
   uint32_t compiling = 0;
   worker::CompileReply unreported;
 };
+
+absl::StatusOr<std::shared_ptr<const Pipelines>> Variants::Shared::Build(
+    const v1::Launch& launch) const {
+  // An overrun can leave the output right. If the baseline seems to have one too, the kernel is
+  // most likely guarded in a way that cannot be followed.
+  if (absl::Status overrun = program->CheckSharedIndices(launch);
+      !overrun.ok() && program->CheckSharedIndices(*baseline).ok()) {
+    return overrun;
+  }
+  return Catching([&] { return program->Build(launch); });
+}
 
 void Variants::Shared::Compile(const worker::Variant& variant, uint32_t thread) {
   // Declared before the lock, so that a dropped variant's pipelines are destroyed outside it.
@@ -30,7 +44,7 @@ void Variants::Shared::Compile(const worker::Variant& variant, uint32_t thread) 
   if (slots.contains(variant.id())) {
     lock.unlock();
     const auto start = std::chrono::steady_clock::now();
-    pipelines = Catching([&] { return program->Build(variant.launch()); });
+    pipelines = Build(variant.launch());
     const std::chrono::duration<float, std::milli> took = std::chrono::steady_clock::now() - start;
     lock.lock();
     if (const auto slot = slots.find(variant.id()); slot != slots.end()) {
@@ -63,6 +77,7 @@ void Variants::Add(const worker::Variant& variant) {
   {
     const std::lock_guard lock(shared_->mutex);
     if (!shared_->slots.try_emplace(variant.id()).second) return;
+    if (!shared_->baseline) shared_->baseline = variant.launch();
     ++shared_->compiling;
   }
   pool_.Add([shared = shared_, variant](uint32_t thread) { shared->Compile(variant, thread); });
@@ -90,8 +105,11 @@ absl::StatusOr<const Runnable*> Variants::Await(uint32_t id) {
   const auto found = shared_->slots.find(id);
   if (found == shared_->slots.end()) return Error(absl::StatusCode::kInternal, "no variant {}", id);
   const Shared::Slot& slot = found->second;
-  shared_->finished.wait(
-      lock, [&] { return quiet_ ? shared_->compiling == 0 : slot.status.has_value(); });
+  shared_->finished.wait(lock, [&] { return slot.status.has_value(); });
+  // Another variant's compile may hang, for which this one must not be blamed.
+  constexpr std::chrono::seconds kLongestHush(2);
+  if (quiet_)
+    shared_->finished.wait_for(lock, kLongestHush, [&] { return shared_->compiling == 0; });
   RETURN_IF_ERROR(*slot.status);
   return &slot.runnable;
 }

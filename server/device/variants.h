@@ -20,6 +20,7 @@ class Variants {
   Variants& operator=(const Variants&) = delete;
   ~Variants();
 
+  // The first must be the baseline.
   void Add(const worker::Variant& variant);
   void Drop(uint32_t id);
 

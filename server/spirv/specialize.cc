@@ -2,9 +2,16 @@
 
 #include "kernel/status/errors.h"
 #include "server/spirv/shared_memory.h"
+#include "server/spirv/shared_overrun.h"
 
 namespace wgtune::spirv {
 namespace {
+
+Constants ConstantsOf(const Module& module, const v1::Recipe& recipe) {
+  std::map<uint32_t, uint64_t> overrides;
+  for (const v1::ConstantValue& value : recipe.constants()) overrides[value.id()] = value.bits();
+  return Constants(module, overrides);
+}
 
 absl::Status CheckDescriptorCounts(const EntryPoint& entry, const Constants& constants,
                                    const v1::Layout& layout) {
@@ -35,9 +42,7 @@ absl::StatusOr<uint64_t> SharedBytesWhenSpecialized(std::string_view module,
                                                     const v1::Recipe& recipe) {
   ASSIGN_OR_RETURN(const Module parsed, Module::Parse(module));
   ASSIGN_OR_RETURN(const Instruction* op_entry_point, parsed.FindEntry(recipe.entry()));
-  std::map<uint32_t, uint64_t> overrides;
-  for (const v1::ConstantValue& value : recipe.constants()) overrides[value.id()] = value.bits();
-  const Constants constants(parsed, overrides);
+  const Constants constants = ConstantsOf(parsed, recipe);
   for (const Instruction& array : parsed.globals()) {
     if (array.op != spv::OpTypeArray) continue;
     const auto length = constants.Integer(array[1]);
@@ -50,6 +55,19 @@ absl::StatusOr<uint64_t> SharedBytesWhenSpecialized(std::string_view module,
   const EntryPoint entry(parsed, *op_entry_point);
   RETURN_IF_ERROR(CheckDescriptorCounts(entry, constants, recipe.layout()));
   return SharedBytes(entry, constants);
+}
+
+absl::Status CheckSharedIndices(std::string_view module, const v1::Recipe& recipe,
+                                const Dims& local, uint32_t subgroup) {
+  ASSIGN_OR_RETURN(const Module parsed, Module::Parse(module));
+  ASSIGN_OR_RETURN(const Instruction* op_entry_point, parsed.FindEntry(recipe.entry()));
+  const auto overrun =
+      FindSharedOverrun(parsed, (*op_entry_point)[1], ConstantsOf(parsed, recipe), local,
+                        recipe.subgroup() != 0 ? recipe.subgroup() : subgroup);
+  if (!overrun) return absl::OkStatus();
+  const std::string name = parsed.Name(overrun->variable);
+  return BadInput("takes element {} of {} in the shared array {}", overrun->index, overrun->length,
+                  name.empty() ? fmt::format("%{}", overrun->variable) : "`" + name + "`");
 }
 
 }  // namespace wgtune::spirv

@@ -115,6 +115,28 @@ TEST_F(Checking, AWritePastTheEndIsWrong) {
             "writes past the end of `dst`");
 }
 
+TEST_F(Checking, ASizeThatOverrunsSharedMemoryIsNeverRunThoughItsOutputWouldBeRight) {
+  const v1::Job job = daemon_.Tune(daemon_.SpecOf(
+      R"(#version 450
+      layout(local_size_x_id = 0) in;
+      layout(binding = 0) buffer Data { uint v[]; };
+      shared uint row[16];
+      void main() {
+        row[gl_LocalInvocationID.x] = v[gl_GlobalInvocationID.x];
+        v[gl_GlobalInvocationID.x] = row[gl_LocalInvocationID.x] + 1;
+      })",
+      R"(global: "256" baseline { local: "16" } space { local_x: ["8", "16", "32"] })"));
+  ASSERT_EQ(job.candidates_size(), 3) << job.error();
+  for (const v1::Candidate& candidate : job.candidates()) {
+    const bool overruns = candidate.local(0) == 32;
+    EXPECT_EQ(candidate.status() == v1::Candidate::ILLEGAL, overruns);
+    EXPECT_EQ(candidate.samples_us().empty(), overruns);
+    if (overruns) {
+      EXPECT_EQ(candidate.reason(), "takes element 31 of 16 in the shared array `row`");
+    }
+  }
+}
+
 TEST_F(Checking, AnUndersizedBufferIsNamed) {
   const std::string copy = "dst[i] = src[i];";
   const v1::Job output = TuneBody("float", copy, R"(args { key: "dst" value { count: "255" } })");
