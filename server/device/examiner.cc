@@ -11,6 +11,8 @@ namespace {
 // A dispatch takes up to a microsecond longer or shorter with its place in a submit, as the GPU
 // fetches commands meanwhile. Where that matters, each gets a submit of its own.
 constexpr float kLongestIsolatedUs = 50;
+// A racing kernel passes so many for a read past a buffer less than once in a thousand times.
+constexpr int kTrialsOfAGuard = 5;
 
 // The job is well formed, and fails.
 template <typename... Args>
@@ -75,11 +77,26 @@ std::string Examiner::Verdict(std::span<const Findings> findings) const {
   return "";
 }
 
-std::string Examiner::Check(Batch& batch, const Runnable& runnable) {
+std::string Examiner::Check(Batch& batch, const Runnable& runnable, bool poison) {
   engine_.kernels.ClearFindings(batch, outputs_.size());
-  Run(batch, runnable, true);
+  Run(batch, runnable, poison);
   Judge(batch, 0);
   return Verdict(engine_.kernels.ReadFindings(batch, outputs_.size()));
+}
+
+absl::StatusOr<std::vector<Findings>> Examiner::Adopt(Batch& batch, const Runnable& runnable,
+                                                      bool poison) {
+  const uint32_t slots = outputs_.size();
+  for (Output& output : outputs_) output.KeepInitial(batch);
+  engine_.kernels.ClearFindings(batch, slots);
+  Run(batch, runnable, poison);
+  for (uint32_t i = 0; i < slots; ++i) outputs_[i].Adopt(batch, i);
+  std::vector<Findings> survey = engine_.kernels.ReadFindings(batch, slots);
+  for (uint32_t i = 0; i < slots; ++i) {
+    if (survey[i].guard_words != 0) return Overrun(outputs_[i].memory(), "writes");
+    outputs_[i].SetTolerance(workspace_.workload().tolerance(), survey[i]);
+  }
+  return survey;
 }
 
 absl::Status Examiner::CheckProvesSomething(std::span<const Findings> survey,
@@ -92,7 +109,6 @@ absl::Status Examiner::CheckProvesSomething(std::span<const Findings> survey,
   bool expected = false;
   for (size_t i = 0; i < outputs_.size(); ++i) {
     const Memory& memory = outputs_[i].memory();
-    if (survey[i].guard_words != 0) return Overrun(memory, "writes");
     if (!memory.spec().expect_sha256().empty()) {
       expected = true;
     } else if (survey[i].written != 0 && survey[i].numbers == 0) {
@@ -125,7 +141,10 @@ absl::Status Examiner::CheckProvesSomething(std::span<const Findings> survey,
   return absl::OkStatus();
 }
 
-absl::Status Examiner::ExplainDisagreement(Batch& batch, const Runnable& baseline) {
+absl::Status Examiner::CheckRepeats(Batch& batch, const Runnable& runnable, bool poison) {
+  for (Memory& memory : workspace_.memories()) memory.FillGuard(batch, 1);
+  if (Check(batch, runnable, poison).empty()) return absl::OkStatus();
+
   for (Memory& memory : workspace_.memories()) memory.FillGuard(batch, 0);
   const auto disagrees = [](const std::string& verdict) {
     return Uncheckable(
@@ -134,44 +153,44 @@ absl::Status Examiner::ExplainDisagreement(Batch& batch, const Runnable& baselin
         verdict);
   };
   for (Memory& memory : workspace_.memories()) {
-    memory.FillGuard(batch, 1);
-    const bool guard_matters = !Check(batch, baseline).empty();
-    memory.FillGuard(batch, 0);
-    if (!guard_matters) continue;
-    // A race would also show without the changed guard band, if not every time.
-    for (int run = 0; run < 3; ++run) {
-      if (const std::string verdict = Check(batch, baseline); !verdict.empty()) {
+    // A race would not keep in step with the changes of one guard band.
+    for (int trial = 0;; ++trial) {
+      if (trial == kTrialsOfAGuard) return Overrun(memory, "reads");
+      memory.FillGuard(batch, 1);
+      const bool guard_matters = !Check(batch, runnable, poison).empty();
+      memory.FillGuard(batch, 0);
+      if (!guard_matters) break;
+      if (const std::string verdict = Check(batch, runnable, poison); !verdict.empty()) {
         return disagrees(verdict);
       }
     }
-    return Overrun(memory, "reads");
   }
   return disagrees("one run in several gives another output");
 }
 
+absl::Status Examiner::RunWithinBounds(Batch& batch, const Runnable& runnable) {
+  if (outputs_.empty() || outputs_.size() > WordKernels::kSlots) {
+    workspace_.Launch(batch, runnable);
+    return absl::OkStatus();
+  }
+  RETURN_IF_ERROR(Adopt(batch, runnable, /*poison=*/false).status());
+  // Unlike tuning, running does not need the result to repeat.
+  const absl::Status repeats = CheckRepeats(batch, runnable, /*poison=*/false);
+  return absl::IsInvalidArgument(repeats) ? repeats : absl::OkStatus();
+}
+
 absl::StatusOr<worker::ReferenceReply> Examiner::MakeReference(const Runnable& baseline,
                                                                const Uploads& uploads) {
-  const uint32_t slots = outputs_.size();
   if (std::ranges::none_of(outputs_, &Output::compared)) {
     return Uncheckable("the kernel writes nothing to any output, so no candidate can be checked");
   }
-  if (slots > WordKernels::kSlots) return BadInput("the kernel has too many outputs");
+  if (outputs_.size() > WordKernels::kSlots) return BadInput("the kernel has too many outputs");
 
   engine_.clocks.Raise();
   Batch batch(engine_.queue);
-  for (Output& output : outputs_) output.KeepInitial(batch);
-  engine_.kernels.ClearFindings(batch, slots);
-  Run(batch, baseline, true);
-  for (uint32_t i = 0; i < slots; ++i) outputs_[i].Adopt(batch, i);
-  const std::vector<Findings> survey = engine_.kernels.ReadFindings(batch, slots);
+  ASSIGN_OR_RETURN(const std::vector<Findings> survey, Adopt(batch, baseline, /*poison=*/true));
   RETURN_IF_ERROR(CheckProvesSomething(survey, baseline.variant));
-  for (uint32_t i = 0; i < slots; ++i) {
-    outputs_[i].SetTolerance(workspace_.workload().tolerance(), survey[i]);
-  }
-
-  // A second run, with other guard bands, shows both a race and a read past a buffer.
-  for (Memory& memory : workspace_.memories()) memory.FillGuard(batch, 1);
-  if (!Check(batch, baseline).empty()) return ExplainDisagreement(batch, baseline);
+  RETURN_IF_ERROR(CheckRepeats(batch, baseline, /*poison=*/true));
 
   worker::ReferenceReply reply;
   bool replaced = false;

@@ -29,6 +29,10 @@ class Examiner {
   absl::StatusOr<worker::MeasureReply> Measure(const worker::MeasureRequest& request,
                                                std::span<const Runnable* const> runnables);
 
+  // For a workspace that is not tuned on: leaves in it the result of one run, and the run's time
+  // last in `batch`. InvalidArgument if that run leaves its buffers.
+  absl::Status RunWithinBounds(Batch& batch, const Runnable& runnable);
+
   // Records what gives the next run, an unchecked one, the same start as all others.
   void Restore(Batch& batch);
 
@@ -40,12 +44,16 @@ class Examiner {
   // How a check failed; empty if it passed.
   std::string Verdict(std::span<const Findings> findings) const;
   // Runs and checks one variant at once, and returns the verdict.
-  std::string Check(Batch& batch, const Runnable& runnable);
+  std::string Check(Batch& batch, const Runnable& runnable, bool poison = true);
+  // Runs a variant, makes its output the reference, and returns what it wrote to each output.
+  // InvalidArgument if it writes past one.
+  absl::StatusOr<std::vector<Findings>> Adopt(Batch& batch, const Runnable& runnable, bool poison);
 
   absl::Status CheckProvesSomething(std::span<const Findings> survey,
                                     const worker::Variant& baseline) const;
-  // Why the baseline's second run, with other guard bands, differed from its first.
-  absl::Status ExplainDisagreement(Batch& batch, const Runnable& baseline);
+  // Runs the adopted variant again, with other guard bands. That shows a read past a buffer
+  // (InvalidArgument) and a race (FailedPrecondition).
+  absl::Status CheckRepeats(Batch& batch, const Runnable& runnable, bool poison);
 
   Engine& engine_;
   Workspace& workspace_;

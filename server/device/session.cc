@@ -132,6 +132,9 @@ absl::StatusOr<worker::RunReply> Session::Run(const worker::RunRequest& request,
   }
   for (const v1::Patch& patch : request.push()) workspace_->Push(patch);
 
+  // Declared first, so that its buffers are freed after the GPU's lock is given up.
+  std::optional<Examiner> bounds;
+  if (request.has_variant() && !std::exchange(has_run_, true)) bounds.emplace(engine_, *workspace_);
   Batch batch(engine_.queue);
   for (const worker::RunRequest::Write& write : request.writes()) {
     ASSIGN_OR_RETURN(Memory * memory,
@@ -141,7 +144,11 @@ absl::StatusOr<worker::RunReply> Session::Run(const worker::RunRequest& request,
     memory->Publish(batch);
   }
   if (request.has_variant()) {
-    workspace_->Launch(batch, runnable);
+    if (bounds) {
+      RETURN_IF_ERROR(bounds->RunWithinBounds(batch, runnable));
+    } else {
+      workspace_->Launch(batch, runnable);
+    }
     for (const Memory& memory : workspace_->memories()) {
       if (memory.written()) memory.Collect(batch);
     }
@@ -153,7 +160,7 @@ absl::StatusOr<worker::RunReply> Session::Run(const worker::RunRequest& request,
   } else {
     batch.Flush();
   }
-  if (request.has_variant()) reply.set_time_us(batch.times_us().front());
+  if (request.has_variant()) reply.set_time_us(batch.times_us().back());
   return reply;
 }
 

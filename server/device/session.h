@@ -44,6 +44,7 @@ class Session {
   Uploads uploads_;
   std::optional<Workspace> workspace_;
   std::optional<Examiner> examiner_;
+  bool has_run_ = false;
 };
 
 }  // namespace wgtune::device

@@ -136,6 +136,37 @@ TEST_F(DispatchTest, NamesWhatIsWrongWithARequest) {
               refused("fit"));
 }
 
+TEST_F(DispatchTest, AFirstRunThatLeavesItsBuffersIsRefused) {
+  for (const auto& [buffer, verb] : {std::pair("src", "reads"), {"dst", "writes"}}) {
+    v1::JobSpec spec = Doubling(64);
+    (*spec.mutable_args())[buffer].set_count("60");
+    DispatchCall call(daemon_);
+    call.Open(spec);
+    EXPECT_THAT(call.Send("run: true"),
+                FailsWith(absl::StatusCode::kInvalidArgument,
+                          fmt::format("{} past the end of `{}`", verb, buffer)));
+  }
+}
+
+TEST_F(DispatchTest, TheCheckOfTheFirstRunLeavesTheResultOfOneRun) {
+  DispatchCall call(daemon_);
+  call.Open(daemon_.SpecOf(R"(#version 450
+      layout(local_size_x_id = 0) in;
+      layout(binding = 0) buffer Sums { uint sums[]; };
+      layout(binding = 1) writeonly buffer Marks { uint marks[]; };
+      void main() {
+        sums[gl_GlobalInvocationID.x] += 10;
+        marks[2 * gl_GlobalInvocationID.x] = 1;
+      })",
+                           R"(global: "2"
+      args { key: "sums" value { count: "2" fill { iota: true } } }
+      args { key: "marks" value { count: "4" } })"));
+  const std::string run = R"(run: true reads: ["sums", "marks"])";
+  EXPECT_THAT(WordsRead(Must(call.Send(R"(writes { name: "marks" offset: 4 data: "\7" })" + run))),
+              ElementsAre(10, 11, 1, 7, 1, 0));
+  EXPECT_THAT(WordsRead(Must(call.Send(run))), ElementsAre(20, 21, 1, 7, 1, 0));
+}
+
 TEST_F(DispatchTest, ADeadWorkerAbortsTheStreamAndANewOneWorks) {
   DispatchCall lost(daemon_);
   lost.Open(Doubling(4));
