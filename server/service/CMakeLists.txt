@@ -34,6 +34,7 @@ wgtune_library(wgtune_service PCH grpc
     round_journal.cc
     sentry.cc
     status_report.cc
+    stream_limit.cc
     supervisor.cc
     systemd_watchdog.cc
     task_queue.cc

@@ -174,8 +174,8 @@ absl::Status ServeRequests(Parts& parts, const Caller& caller, DispatchWriter& s
 }  // namespace
 
 absl::Status ServeDispatch(Parts& parts, const Caller& caller, DispatchWriter& stream) {
-  const absl::Status status = AsSeenByClient(
-      parts.dispatch_streams.Serve([&] { return ServeRequests(parts, caller, stream); }));
+  const absl::Status status = AsSeenByClient(parts.dispatch_streams.Serve(
+      caller.uid, [&] { return ServeRequests(parts, caller, stream); }));
   // The client has its results, even if a full disk loses their timings.
   parts.dispatch_log.Flush().IgnoreError();
   return status;

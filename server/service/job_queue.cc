@@ -9,6 +9,8 @@ namespace {
 constexpr auto kCancelGrace = std::chrono::seconds(3);
 // Nothing announces that a full disk has room again.
 constexpr auto kRetryWhenExhausted = std::chrono::seconds(30);
+// Nor that the watcher of a job that stands still has gone.
+constexpr auto kWatcherSweep = std::chrono::seconds(1);
 
 absl::Status QueueStopping() {
   return absl::UnavailableError("the daemon is stopping; its jobs resume when it starts again");
@@ -73,7 +75,9 @@ absl::Status JobQueue::Watch(uint32_t id, absl::FunctionRef<bool(const v1::Job&)
   bool sent_queued = false;
   while (true) {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return clock_ != seen || stopping_; });
+    while (!changed_.wait_for(lock, kWatcherSweep, [&] { return clock_ != seen || stopping_; })) {
+      if (gone()) return absl::CancelledError();
+    }
     if (stopping_) return QueueStopping();
     const bool turned = !seen || seen->turns != clock_.turns;
     seen = clock_;

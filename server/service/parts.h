@@ -43,7 +43,7 @@ struct Parts {
   const absl::Time started = absl::Now();
   StreamLimit dispatch_streams{"Dispatch", 256};
   StreamLimit job_watches{"Watch", 1024};
-  StreamLimit pin_watches{"WatchPins", 8192};
+  StreamLimit pin_watches{"WatchPins", 2048};
   // Held by the Explain call whose buffers are on the device.
   std::mutex explaining{};
 };

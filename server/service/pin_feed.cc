@@ -18,7 +18,6 @@ void PinFeed::Publish(const std::string& module_sha256) {
 
 void PinFeed::Follow(absl::FunctionRef<bool(const v1::PinChange&)> send,
                      absl::FunctionRef<bool()> gone) {
-  Nudge();
   uint64_t sent = generation_;
   v1::PinChange change;
   while (send(change)) {

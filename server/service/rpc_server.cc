@@ -13,7 +13,8 @@ namespace {
 
 constexpr int kMaxRequestBytes = 16 << 20;
 constexpr int kMaxGuestRequestBytes = 1 << 20;
-constexpr int kMaxGuestCalls = 2048;
+// Several times the streams that one guest may hold open.
+constexpr int kMaxGuestCalls = 8192;
 constexpr int kMaxCallsPerGuestConnection = 16;
 
 }  // namespace

@@ -1,33 +1,30 @@
 #pragma once
 
-#include <absl/cleanup/cleanup.h>
 #include <absl/functional/function_ref.h>
+#include <absl/status/status.h>
 
-#include <atomic>
-
-#include "kernel/status/errors.h"
+#include <map>
+#include <mutex>
 
 namespace wgtune::service {
 
-// Bounds the open streams of one kind, each of which holds a thread. Thread-safe.
+// Bounds the open streams of one kind, each of which holds a thread. The limit is each user's own,
+// so that one cannot lock the others out. Thread-safe.
 class StreamLimit {
  public:
   StreamLimit(const char* kind, uint32_t limit) : kind_(kind), limit_(limit) {}
 
-  uint32_t open() const { return open_; }
+  // Of all users.
+  uint32_t open() const;
 
   // Calls `serve`, or is ResourceExhausted at once.
-  absl::Status Serve(absl::FunctionRef<absl::Status()> serve) {
-    const absl::Cleanup leave = [&] { --open_; };
-    if (++open_ <= limit_) return serve();
-    return Error(absl::StatusCode::kResourceExhausted,
-                 "{} {} streams are open, which is the limit; close one", limit_, kind_);
-  }
+  absl::Status Serve(uint32_t uid, absl::FunctionRef<absl::Status()> serve);
 
  private:
   const char* const kind_;
   const uint32_t limit_;
-  std::atomic<uint32_t> open_ = 0;
+  mutable std::mutex mutex_;
+  std::map<uint32_t, uint32_t> open_by_uid_;
 };
 
 }  // namespace wgtune::service

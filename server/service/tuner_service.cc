@@ -68,7 +68,10 @@ class TunerService final : public v1::Tuner::Service {
                       v1::UploadReply* reply) override {
     return Outcome([&]() -> absl::Status {
       UploadWriter upload(store_, CallerOf(*context).uid);
-      for (v1::UploadRequest part; reader->Read(&part);) RETURN_IF_ERROR(upload.Add(part.data()));
+      for (v1::UploadRequest part; reader->Read(&part);) {
+        RETURN_IF_ERROR(UploadWriter::CheckSize(part.total_bytes()));
+        RETURN_IF_ERROR(upload.Add(part.data()));
+      }
       if (context->IsCancelled()) return absl::CancelledError();
       ASSIGN_OR_RETURN(*reply->mutable_sha256(), upload.Finish());
       parts_.janitor.Wake();
@@ -128,7 +131,7 @@ class TunerService final : public v1::Tuner::Service {
 
   grpc::Status Watch(Context* context, const v1::JobRequest* request,
                      grpc::ServerWriter<v1::Job>* writer) override {
-    return Outcome(parts_.job_watches.Serve([&] {
+    return Outcome(parts_.job_watches.Serve(CallerOf(*context).uid, [&] {
       return parts_.queue.Watch(
           request->id(),
           [&](v1::Job job) { return Withhold(*context, job).ok() && writer->Write(job); },
@@ -204,7 +207,7 @@ class TunerService final : public v1::Tuner::Service {
 
   grpc::Status WatchPins(Context* context, const v1::WatchPinsRequest*,
                          grpc::ServerWriter<v1::PinChange>* writer) override {
-    return Outcome(parts_.pin_watches.Serve([&] {
+    const absl::Status status = parts_.pin_watches.Serve(CallerOf(*context).uid, [&] {
       // A module's hash is a guest's proof of holding it, so they are told of none.
       parts_.feed.Follow(
           [&](const v1::PinChange& change) {
@@ -212,7 +215,10 @@ class TunerService final : public v1::Tuner::Service {
           },
           [&] { return context->IsCancelled(); });
       return absl::UnavailableError("the daemon is stopping");
-    }));
+    });
+    // Streams that were cancelled on a connection that is still open may be what fills the limit.
+    if (absl::IsResourceExhausted(status)) parts_.feed.Nudge();
+    return Outcome(status);
   }
 
   grpc::Status Export(Context* context, const v1::ExportRequest* request,

@@ -21,11 +21,14 @@ int64_t UploadWriter::WritePending(storage::Connection& db) {
   return upload;
 }
 
+absl::Status UploadWriter::CheckSize(uint64_t bytes) {
+  if (bytes <= kMaxUploadGiB << 30) return absl::OkStatus();
+  return Error(absl::StatusCode::kResourceExhausted, "an upload may have at most {} GiB",
+               kMaxUploadGiB);
+}
+
 absl::Status UploadWriter::Add(std::string_view data) {
-  if (bytes_ + data.size() > kMaxUploadGiB << 30) {
-    return Error(absl::StatusCode::kResourceExhausted, "an upload may have at most {} GiB",
-                 kMaxUploadGiB);
-  }
+  RETURN_IF_ERROR(CheckSize(bytes_ + data.size()));
   digest_.Add(data);
   while (!data.empty()) {
     if (pending_.size() == storage::kUploadPartBytes) {

@@ -23,6 +23,9 @@ class UploadWriter {
   UploadWriter& operator=(const UploadWriter&) = delete;
   ~UploadWriter();
 
+  // ResourceExhausted if an upload may not be so large.
+  static absl::Status CheckSize(uint64_t bytes);
+
   absl::Status Add(std::string_view data);
   // Returns the SHA-256 of all that was added.
   absl::StatusOr<std::string> Finish();

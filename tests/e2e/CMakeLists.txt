@@ -17,6 +17,7 @@ wgtune_test(e2e_test
     service/correctness_test.cc
     service/dispatch_test.cc
     service/faults_test.cc
+    service/full_disk_test.cc
     service/jobs_test.cc
     service/lifecycle_test.cc
     service/limits_test.cc
@@ -28,3 +29,9 @@ wgtune_test(e2e_test
     wgtune_harness
     wgtune_storage
 )
+
+add_library(wgtune_faulty_driver MODULE service/faulty_driver.cc)
+target_link_libraries(wgtune_faulty_driver PRIVATE Vulkan::Headers)
+add_dependencies(e2e_test wgtune_faulty_driver)
+set_property(SOURCE service/faults_test.cc PROPERTY COMPILE_DEFINITIONS
+  WGTUNE_FAULTY_DRIVER="$<TARGET_FILE:wgtune_faulty_driver>")

@@ -139,6 +139,23 @@ TEST_F(AccessTest, AGuestMayLookUpAndNothingElse) {
   EXPECT_EQ(newest()[1].global(0), 256U);
 }
 
+TEST_F(AccessTest, AGuestAtTheLimitOfStreamsLeavesOthersTheirs) {
+  constexpr int kStreamsPerConnection = 16;
+  std::deque<Client> connections;
+  OpenStreams<v1::PinChange> streams;
+  const auto watch = [&](const Client& client) {
+    return streams.Add(client, &Stub::WatchPins, v1::WatchPinsRequest());
+  };
+  for (int count = 0; count < 2048; ++count) {
+    if (count % kStreamsPerConnection == 0) connections.push_back(Guest());
+    ASSERT_EQ(watch(connections.back()), "");
+  }
+  EXPECT_THAT(watch(connections.emplace_back(Guest())), HasSubstr("2048 WatchPins streams"));
+  const Client& other = connections.emplace_back(As(kGuest + 1, kGuest + 1));
+  EXPECT_EQ(watch(other), "");
+  EXPECT_TRUE(other.Call(&Stub::LookUp, LookUpOf(256)).ok());
+}
+
 TEST_F(AccessTest, AReusedDescriptorNeverLendsItsCredentials) {
   const std::string sha256 = FirstMember().Upload(secret_);
   for (int round = 0; round < 20; ++round) {

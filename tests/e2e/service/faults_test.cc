@@ -1,11 +1,5 @@
-#include <fcntl.h>
-#include <sched.h>
-#include <sys/file.h>
-#include <sys/mount.h>
-
 #include <fstream>
 
-#include "kernel/endpoint/unique_fd.h"
 #include "tests/e2e/service/service_test.h"
 
 namespace wgtune::e2e {
@@ -46,9 +40,22 @@ void main() {
 class FaultsTest : public ServiceTest {
  protected:
   v1::JobSpec Faulty(const std::string& fault, const std::vector<int>& sizes) {
+    // Under ASan a wild read would be reported as a finding of ours.
+    daemon_.options().environment["ASAN_OPTIONS"] =
+        std::string(std::getenv("ASAN_OPTIONS")) + ":handle_segv=0:handle_sigbus=0";
+    daemon_.Restart();
     v1::JobSpec spec = Doubling(1 << 18, sizes);
     spec.set_module_sha256(daemon_.Upload(CompileGlsl(kFaulty, {"-D" + fault})));
     return spec;
+  }
+
+  // Restarts the daemon on a driver in which size 48 meets a fault of faulty_driver.cc.
+  void UseDriverWith(const std::string& fault) {
+    const std::filesystem::path manifest = daemon_.folder() / "driver.json";
+    std::ofstream(manifest) << R"({"file_format_version": "1.0.0", "ICD": {"api_version": "1.3.0",)"
+                            << R"("library_path": ")" WGTUNE_FAULTY_DRIVER R"("}})";
+    daemon_.options().environment = {{"VK_ICD_FILENAMES", manifest}, {"WGTUNE_TEST_FAULT", fault}};
+    daemon_.Restart();
   }
 
   // The job has ended well, with size 48 failed for `reason` and every other size timed.
@@ -84,6 +91,29 @@ TEST_F(FaultsTest, ACandidateThatHangsCostsOnlyItself) {
   ExpectOnly48Failed(daemon_.Tune(Faulty("HANG", {16, 48, 64})), 3, "no answer");
 }
 
+TEST_F(FaultsTest, ACandidateThatLosesTheDeviceCostsOnlyItself) {
+  UseDriverWith("device-lost");
+  ExpectOnly48Failed(daemon_.Tune(Doubling(4096, {16, 32, 48, 64})), 4, "the device was lost");
+  EXPECT_EQ(daemon_.Status().worker_restarts(), 2U);
+}
+
+TEST_F(FaultsTest, ACompileThatFailsCostsNoWorker) {
+  UseDriverWith("compile-fails");
+  ExpectOnly48Failed(daemon_.Tune(Doubling(4096, {16, 32, 48, 64})), 4, "out of memory");
+  EXPECT_EQ(daemon_.Status().worker_restarts(), 0U);
+}
+
+TEST_F(FaultsTest, ACompileThatCrashesCostsOnlyItsCandidate) {
+  UseDriverWith("compile-crashes");
+  ExpectOnly48Failed(daemon_.Tune(Doubling(4096, {16, 32, 48, 64})), 4, "worker died");
+}
+
+TEST_F(FaultsTest, ACompileThatHangsCostsOnlyItsCandidate) {
+  daemon_.options().flags = {"--worker-timeout", "6"};
+  UseDriverWith("compile-hangs");
+  ExpectOnly48Failed(daemon_.Tune(Doubling(4096, {16, 32, 48, 64})), 4, " in 6.0 s");
+}
+
 TEST_F(FaultsTest, ABaselineThatCrashesFailsItsJob) {
   v1::JobSpec spec = Faulty("CRASH", {48, 64});
   spec.mutable_baseline()->set_local(0, "48");
@@ -98,18 +128,12 @@ TEST_F(FaultsTest, ABaselineThatHangsFailsAtItsBudgetButAWaitForTheLockIsNotCoun
   v1::JobSpec spec = Faulty("HANG", {48, 64});
   spec.mutable_baseline()->set_local(0, "48");
   spec.set_budget_ms(6000);
-  ASSERT_THAT(Settled(Doubling(64)), IsDone());
-  UniqueFd lock;
-  for (const auto& file : std::filesystem::directory_iterator(daemon_.folder().path())) {
-    if (!file.path().filename().string().starts_with("wgtune-")) continue;
-    lock = UniqueFd(open(file.path().c_str(), O_RDONLY | O_CLOEXEC));
-  }
-  ASSERT_EQ(flock(lock.get(), LOCK_EX), 0);
+  UniqueFd lock = HoldGpuLock();
   const uint32_t id = Must(daemon_.Submit(spec)).id();
   std::this_thread::sleep_for(std::chrono::milliseconds(6500));
   EXPECT_EQ(JobOf(id).state(), v1::Job::RUNNING);
 
-  flock(lock.get(), LOCK_UN);
+  lock = UniqueFd();
   const v1::Job job = daemon_.Await(id);
   EXPECT_EQ(job.error_code(), grpc::DEADLINE_EXCEEDED);
   EXPECT_THAT(job.error(), HasSubstr("`budget`: the device gave no answer in 5.4 s"));
@@ -130,34 +154,6 @@ TEST_F(FaultsTest, ARetriedSubmitMakesNoSecondJob) {
   EXPECT_THAT(submit(), FailsWith(StatusCode::kInvalidArgument, "request_id: job 1"));
   request.set_request_id("second");
   EXPECT_EQ(Must(submit()).id(), id + 1);
-}
-
-TEST_F(FaultsTest, AFullDiskRefusesJobsAndServesPinsEvenAfterARestart) {
-  if (unshare(CLONE_NEWNS) != 0) GTEST_SKIP() << "only root can mount a small disk";
-  const std::filesystem::path disk = daemon_.folder() / "disk";
-  std::filesystem::create_directory(disk);
-  ASSERT_EQ(mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), 0);
-  ASSERT_EQ(mount("tmpfs", disk.c_str(), "tmpfs", 0, "size=4m"), 0);
-  daemon_.Stop();
-  std::filesystem::remove(daemon_.database());
-  std::filesystem::create_symlink(disk / "wgtune.db", daemon_.database());
-  daemon_.Start();
-  const v1::Pin pin = PinAt(Doubling(64), 16);
-
-  for (int start = 0; start < 2; ++start) {
-    std::ofstream(disk / "filler", std::ios::app) << std::string(4 << 20, 'x');
-    if (start == 1) daemon_.Start();
-    EXPECT_THAT(daemon_.Submit(Doubling(128)),
-                FailsWith(StatusCode::kResourceExhausted, "disk is full"));
-    EXPECT_EQ(LookUp(LookUpOf(64)).pin_id(), pin.id());
-    if (start == 0) {
-      EXPECT_EQ(daemon_.Stop(), 0);
-    }
-  }
-  std::filesystem::remove(disk / "filler");
-  EXPECT_THAT(Settled(Doubling(128)), IsDone());
-  daemon_.Stop();
-  umount2(disk.c_str(), MNT_DETACH);
 }
 
 }  // namespace

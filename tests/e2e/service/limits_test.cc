@@ -58,6 +58,29 @@ TEST_F(LimitsTest, WhatIsTooLargeIsRefusedByName) {
   EXPECT_EQ(Must(daemon_.Call(&Stub::ListJobs, {})).jobs_size(), 0);
 }
 
+TEST_F(LimitsTest, AnUploadThatAnnouncesTooMuchIsRefusedAtOnce) {
+  const auto announcing = [&](uint64_t bytes) {
+    grpc::ClientContext context;
+    v1::UploadReply reply;
+    const auto writer = daemon_.stub().Upload(&context, &reply);
+    writer->WriteLast(Parse<v1::UploadRequest>(fmt::format("total_bytes: {}", bytes)), {});
+    return writer->Finish().error_message();
+  };
+  EXPECT_EQ(announcing(uint64_t{16} << 30), "");
+  EXPECT_EQ(announcing((uint64_t{16} << 30) + 1), "an upload may have at most 16 GiB");
+}
+
+TEST_F(LimitsTest, AWatchPastTheLimitIsRefusedAndOneThatHasEndedMakesRoom) {
+  const UniqueFd lock = HoldGpuLock();
+  const auto job = WithId<v1::JobRequest>(Must(daemon_.Submit(Doubling(128))).id());
+  OpenStreams<v1::Job> streams;
+  const auto watch = [&] { return streams.Add(daemon_, &Stub::Watch, job); };
+  for (int count = 0; count < 1024; ++count) ASSERT_EQ(watch(), "");
+  EXPECT_THAT(watch(), testing::HasSubstr("1024 Watch streams"));
+  streams.Clear();
+  EXPECT_TRUE(Eventually([&] { return watch().empty(); }));
+}
+
 TEST_F(LimitsTest, EvictionSparesWhatPinsAndUnfinishedJobsNeed) {
   const auto with_input = [&](v1::JobSpec spec, char filler) {
     v1::Data& data = *(*spec.mutable_args())["src"].mutable_fill()->mutable_data();

@@ -1,5 +1,8 @@
 #include "tests/e2e/service/service_test.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include <fstream>
 #include <numeric>
 
@@ -66,6 +69,17 @@ v1::Job ServiceTest::AwaitMeasurements(uint32_t job_id) {
     }
   }
   throw std::runtime_error("the job was never seen running: " + JobOf(job_id).error());
+}
+
+UniqueFd ServiceTest::HoldGpuLock() {
+  // The lock's file exists once the device has been used.
+  Settled(Doubling(64));
+  for (const auto& file : std::filesystem::directory_iterator(daemon_.folder().path())) {
+    if (!file.path().filename().string().starts_with("wgtune-")) continue;
+    UniqueFd lock(open(file.path().c_str(), O_RDONLY | O_CLOEXEC));
+    if (flock(lock.get(), LOCK_EX) == 0) return lock;
+  }
+  throw std::runtime_error("cannot take the GPU's lock");
 }
 
 v1::LookUpRequest ServiceTest::LookUpOf(uint32_t n) {

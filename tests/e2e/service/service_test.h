@@ -2,9 +2,11 @@
 
 #include <gmock/gmock.h>
 
+#include <deque>
 #include <string>
 #include <vector>
 
+#include "kernel/endpoint/unique_fd.h"
 #include "tests/e2e/harness/daemon.h"
 
 namespace wgtune::e2e {
@@ -38,6 +40,35 @@ Request WithId(uint32_t id) {
   return request;
 }
 
+// Streams that are left open.
+template <typename Reply>
+class OpenStreams {
+ public:
+  ~OpenStreams() { Clear(); }
+
+  // Reads the first reply of a new one. Returns the daemon's error, or nothing.
+  template <typename Method, typename Request>
+  std::string Add(const Client& client, Method method, const Request& request) {
+    Stream& stream = streams_.emplace_back();
+    stream.reader = (client.stub().*method)(&stream.context, request);
+    Reply first;
+    return stream.reader->Read(&first) ? "" : stream.reader->Finish().error_message();
+  }
+
+  void Clear() {
+    for (Stream& stream : streams_) stream.context.TryCancel();
+    streams_.clear();
+  }
+
+ private:
+  struct Stream {
+    grpc::ClientContext context;
+    std::unique_ptr<grpc::ClientReader<Reply>> reader;
+  };
+
+  std::deque<Stream> streams_;
+};
+
 // A daemon, and jobs on kDoubling.
 class ServiceTest : public testing::Test {
  protected:
@@ -55,6 +86,9 @@ class ServiceTest : public testing::Test {
   v1::Pin PinAt(v1::JobSpec spec, int local);
   // Returns once the job has measured something and is still running.
   v1::Job AwaitMeasurements(uint32_t job_id);
+
+  // No job can end while this is open.
+  UniqueFd HoldGpuLock();
 
   v1::LookUpRequest LookUpOf(uint32_t n);
   v1::LookUpReply LookUp(const v1::LookUpRequest& request);
