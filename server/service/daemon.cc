@@ -8,6 +8,7 @@
 #include <systemd/sd-daemon.h>
 
 #include <csignal>
+#include <future>
 
 #include "kernel/endpoint/paths.h"
 #include "server/service/job_runner.h"
@@ -73,6 +74,15 @@ absl::Status ServeClients(Parts& parts, Listener& listener, AccessPolicy policy,
   return absl::OkStatus();
 }
 
+// gRPC waits without end to finish a write to a client that has stopped reading. The store needs no
+// closing to be whole.
+void DismissClients(std::optional<Reception>& reception) {
+  const std::future<void> dismissed = std::async(std::launch::async, [&] { reception.reset(); });
+  if (dismissed.wait_for(std::chrono::seconds(2)) == std::future_status::ready) return;
+  spdlog::warn("exiting without waiting for a client that does not read");
+  _exit(0);
+}
+
 }  // namespace
 
 absl::Status RunDaemon(Settings settings) {
@@ -99,6 +109,7 @@ absl::Status RunDaemon(Settings settings) {
   parts.queue.Stop();
   parts.feed.Stop();
   parts.workers.Stop();
+  DismissClients(reception);
   return served;
 }
 

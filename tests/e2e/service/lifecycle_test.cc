@@ -96,6 +96,22 @@ TEST_F(LifecycleTest, RefusesAnotherUserEvenIfTheSocketIsOpenToAll) {
   EXPECT_THAT(daemon_.Log(), HasSubstr("of user 65534"));
 }
 
+TEST_F(LifecycleTest, StopsThoughAClientHasStoppedReading) {
+  v1::DownloadRequest request;
+  request.set_sha256(daemon_.Upload(std::string(16 << 20, 'x')));
+  grpc::ClientContext context;
+  const auto reader = daemon_.stub().Download(&context, request);
+  v1::Chunk chunk;
+  ASSERT_TRUE(reader->Read(&chunk));
+  // Time for the daemon to fill the socket.
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  daemon_.process().Signal(SIGTERM);
+  ASSERT_TRUE(Eventually([&] { return !daemon_.process().Running(); }));
+  EXPECT_EQ(daemon_.Stop(), 0);
+  daemon_.Start();
+  EXPECT_EQ(CacheNamed("uploads").used(), 16U << 20);
+}
+
 TEST_F(LifecycleTest, NoWorkerOutlivesTheDaemon) {
   const pid_t worker = daemon_.Status().worker_pid();
   ASSERT_TRUE(IsAlive(worker));
