@@ -56,6 +56,9 @@ std::string ObstacleOfPipeline(const VkComputePipelineCreateInfo& info,
       VK_PIPELINE_CREATE_ALLOW_DERIVATIVES_BIT | VK_PIPELINE_CREATE_DERIVATIVE_BIT |
       VK_PIPELINE_CREATE_DISPATCH_BASE_BIT | VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT |
       VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT;
+  if ((info.flags & VK_PIPELINE_CREATE_DESCRIPTOR_BUFFER_BIT_EXT) != 0) {
+    return "its pipeline uses descriptor buffers";
+  }
   if (const uint32_t flags = info.flags & ~kHarmless) {
     return "its pipeline has the create flags " + std::to_string(flags);
   }

@@ -178,6 +178,10 @@ TEST_F(LayerTest, ResizesFfmpegsFiltersAndKeepsEveryBit) {
   const Finished plain = Plainly(ffmpeg);
   ASSERT_THAT(LinesOf(plain.out, "0, "), testing::SizeIs(3)) << plain.err;
   const Finished recorded = Under({"record", "--out", "jobs", "--evaluations", "1"}, ffmpeg);
+  if (recorded.err.find("its pipeline uses descriptor buffers") != std::string::npos) {
+    EXPECT_EQ(LinesOf(recorded.out, "0, "), LinesOf(plain.out, "0, "));
+    GTEST_SKIP() << "this ffmpeg uses descriptor buffers, which the layer leaves alone";
+  }
   for (const char* job : {"jobs/ffmpeg-1.toml", "jobs/ffmpeg-2.toml"}) {
     Pin(job, {"32x16", "16x32", "32x8", "16x16"});
   }
