@@ -7,11 +7,11 @@
 namespace wgtune::device {
 
 Session::Session(Engine& engine, CompilePool& pool, std::shared_ptr<const Program> program,
-                 worker::Workload workload)
+                 const worker::OpenRequest& request)
     : engine_(engine),
       program_(std::move(program)),
-      workload_(std::move(workload)),
-      variants_(program_, pool, engine.gpu.is_cpu()) {}
+      workload_(request.workload()),
+      variants_(program_, request.baseline(), pool, engine.gpu.is_cpu()) {}
 
 absl::StatusOr<std::unique_ptr<Session>> Session::Open(Engine& engine, CompilePool& pool,
                                                        const worker::OpenRequest& request) {
@@ -24,7 +24,7 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(Engine& engine, CompilePo
       Program::Make(engine.gpu, workload.kernel(), request.modules(), workload.options(),
                     ReflectedLayout(workload.kernel(), workload.bindings())));
   RETURN_IF_ERROR(Workspace::CheckSupported(engine.gpu, workload));
-  std::unique_ptr<Session> session(new Session(engine, pool, std::move(program), workload));
+  std::unique_ptr<Session> session(new Session(engine, pool, std::move(program), request));
   for (const worker::Variant& variant : request.variants()) session->variants_.Add(variant);
   return session;
 }

@@ -31,7 +31,7 @@ class Session {
 
  private:
   Session(Engine& engine, CompilePool& pool, std::shared_ptr<const Program> program,
-          worker::Workload workload);
+          const worker::OpenRequest& request);
 
   // Puts the workload on the device, unless it is there.
   absl::Status Load();

@@ -17,8 +17,7 @@ struct Variants::Shared {
   void Compile(const worker::Variant& variant, uint32_t thread);
 
   std::shared_ptr<const Program> program;
-  // That of the first variant.
-  std::optional<v1::Launch> baseline;
+  v1::Launch baseline;
   std::mutex mutex;
   std::condition_variable finished;
   std::map<uint32_t, Slot> slots;
@@ -31,7 +30,7 @@ absl::StatusOr<std::shared_ptr<const Pipelines>> Variants::Shared::Build(
   // An overrun can leave the output right. If the baseline seems to have one too, the kernel is
   // most likely guarded in a way that cannot be followed.
   if (absl::Status overrun = program->CheckSharedIndices(launch);
-      !overrun.ok() && program->CheckSharedIndices(*baseline).ok()) {
+      !overrun.ok() && program->CheckSharedIndices(baseline).ok()) {
     return overrun;
   }
   return Catching([&] { return program->Build(launch); });
@@ -62,9 +61,11 @@ void Variants::Shared::Compile(const worker::Variant& variant, uint32_t thread) 
   finished.notify_all();
 }
 
-Variants::Variants(std::shared_ptr<const Program> program, CompilePool& pool, bool quiet)
+Variants::Variants(std::shared_ptr<const Program> program, v1::Launch baseline, CompilePool& pool,
+                   bool quiet)
     : shared_(std::make_shared<Shared>()), pool_(pool), quiet_(quiet) {
   shared_->program = std::move(program);
+  shared_->baseline = std::move(baseline);
 }
 
 Variants::~Variants() {
@@ -77,7 +78,6 @@ void Variants::Add(const worker::Variant& variant) {
   {
     const std::lock_guard lock(shared_->mutex);
     if (!shared_->slots.try_emplace(variant.id()).second) return;
-    if (!shared_->baseline) shared_->baseline = variant.launch();
     ++shared_->compiling;
   }
   pool_.Add([shared = shared_, variant](uint32_t thread) { shared->Compile(variant, thread); });

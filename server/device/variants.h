@@ -15,12 +15,12 @@ class Variants {
  public:
   // On a CPU device compiling would disturb the timings, so with `quiet` nothing is reported until
   // all is compiled. `pool` must outlive it.
-  Variants(std::shared_ptr<const Program> program, CompilePool& pool, bool quiet);
+  Variants(std::shared_ptr<const Program> program, v1::Launch baseline, CompilePool& pool,
+           bool quiet);
   Variants(const Variants&) = delete;
   Variants& operator=(const Variants&) = delete;
   ~Variants();
 
-  // The first must be the baseline.
   void Add(const worker::Variant& variant);
   void Drop(uint32_t id);
 

@@ -62,8 +62,7 @@ absl::Status ChoosePaths(const v1::ExplainRequest& request, const plan::Plan& pl
 absl::StatusOr<std::map<uint32_t, worker::CompileReply::Result>> CompilePaths(
     const plan::Plan& plan, WorkerSession& session, v1::Explanation& explanation) {
   std::map<uint32_t, worker::CompileReply::Result> results;
-  // The baseline is the last path, and must be the first variant.
-  for (int id = explanation.paths_size() - 1; id >= 0; --id) {
+  for (int id = 0; id < explanation.paths_size(); ++id) {
     v1::DispatchPath& path = *explanation.mutable_paths(id);
     worker::CompileRequest request;
     request.set_wait(true);
