@@ -17,6 +17,8 @@ absl::Status AddConfigValue(const toml::node& node, ConfigEntry& entry) {
     entry.values.push_back(fmt::to_string(whole->get()));
   } else if (const auto* number = node.as_floating_point()) {
     entry.values.push_back(fmt::to_string(number->get()));
+  } else if (const auto* flag = node.as_boolean()) {
+    entry.values.push_back(fmt::to_string(flag->get()));
   } else if (const auto* list = node.as_array()) {
     for (const toml::node& element : *list) RETURN_IF_ERROR(AddConfigValue(element, entry));
   } else {

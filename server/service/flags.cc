@@ -1,5 +1,7 @@
 #include "server/service/flags.h"
 
+#include <absl/strings/numbers.h>
+
 #include <CLI/CLI.hpp>
 
 #include "kernel/endpoint/paths.h"
@@ -20,9 +22,11 @@ constexpr char kPathType[] = "PATH";
 // A bare port would mean every interface, which nobody should get without asking.
 std::string CheckAddress(const std::string& text) {
   const size_t colon = text.rfind(':');
-  const bool has_both = colon != std::string::npos && colon > 0 && colon + 1 < text.size() &&
-                        text.find_first_not_of("0123456789", colon + 1) == std::string::npos;
-  return has_both || text.empty() ? "" : "give HOST:PORT, such as 127.0.0.1:9464";
+  uint32_t port = 0;
+  const bool sound = colon != std::string::npos && colon > 0 &&
+                     text.find('/') == std::string::npos &&
+                     absl::SimpleAtoi(text.substr(colon + 1), &port) && port <= UINT16_MAX;
+  return sound || text.empty() ? "" : "give HOST:PORT, such as 127.0.0.1:9464";
 }
 
 void DefineBasics(CLI::App& app, Settings& settings) {
@@ -95,6 +99,10 @@ absl::Status ApplyEntry(CLI::App& app, const ConfigEntry& entry,
     try {
       for (const std::string& value : entry.values) {
         const bool is_path = option->get_type_name() == kPathType && !value.empty();
+        if (is_path && value.starts_with('~')) {
+          return BadInput("{}: {}: `~` is not expanded here; write the whole path", entry.place,
+                          entry.key);
+        }
         option->add_result(is_path ? (folder / value).string() : value);
       }
       option->run_callback();

@@ -26,6 +26,7 @@ int main(int argc, char** argv) {
   }
   if (!*settings) return 0;
   const absl::Status status = service::RunDaemon(**std::move(settings));
-  if (!status.ok()) service::ReportFatal(wgtune::MessageOf(status));
-  return status.ok() ? 0 : 1;
+  if (status.ok()) return 0;
+  service::ReportFatal(wgtune::MessageOf(status));
+  return absl::IsInvalidArgument(status) ? kUsageStatus : 1;
 }

@@ -51,8 +51,8 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(Parts& parts, Audien
   made->server_ = builder.BuildAndStart();
   if (!made->server_) {
     return Error(absl::StatusCode::kFailedPrecondition,
-                 "cannot listen on {}; check that it is HOST:PORT, that the port is free, and that "
-                 "the key is the certificate's",
+                 "cannot listen on {}; check that it is HOST:PORT, that the port is free, that "
+                 "the key is the certificate's, and that --tls-client-ca holds certificates",
                  tcp.address);
   }
   if (port != 0) spdlog::info("serving mutual TLS on port {}", port);

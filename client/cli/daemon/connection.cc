@@ -1,5 +1,7 @@
 #include "client/cli/daemon/connection.h"
 
+#include <unistd.h>
+
 #include <random>
 #include <thread>
 
@@ -54,9 +56,11 @@ absl::Status Connection::FindOrStart() {
   } else if (location.is_users) {
     ASSIGN_OR_RETURN(starting_, UserDaemon::Start(location.socket));
   } else {
-    return absl::UnavailableError(
-        MessageOf(connection.status()) +
-        "; start wgtuned there, or name no socket to have one started for you");
+    const bool closed = access(location.socket.c_str(), W_OK) != 0 && errno == EACCES;
+    return Error(absl::StatusCode::kUnavailable,
+                 "{}; {}, or name no socket to have one started for you",
+                 MessageOf(connection.status()),
+                 closed ? "have its owner run it with --group" : "start wgtuned there");
   }
   return absl::OkStatus();
 }

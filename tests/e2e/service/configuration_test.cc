@@ -28,6 +28,11 @@ TEST(ConfigurationTest, RefusesAMistakeWithItsLine) {
       {"# é\n\nmax-old-job = 3", "toml:3: unknown key `max-old-job`; did you mean `max-old-jobs`?"},
       {"\nmax-old-jobs = 'many'", "toml:2: --max-old-jobs"},
       {"metrics = 9464", "toml:1: --metrics: give HOST:PORT"},
+      {"metrics = '127.0.0.1:99999'", "toml:1: --metrics: give HOST:PORT"},
+      {"metrics = 'http://127.0.0.1:9464'", "toml:1: --metrics: give HOST:PORT"},
+      {"db = '~/tune.db'", "toml:1: db: `~` is not expanded"},
+      {"system = true", "toml:1: unknown key `system`"},
+      {"group = 'no such group'", "there is no group `no such group`"},
       {"[limits]\nmax-old-jobs = 3", "toml:1: limits: expected a number"},
       {"\n\ndb = 'open", "toml:3: "}};
   for (const auto& [config, error] : mistakes) {
@@ -167,7 +172,7 @@ TEST_F(TcpTest, AdmitsOnlyListedCertificatesOfItsAuthority) {
 
 TEST_F(TcpTest, DoesNotStartWithoutCertificates) {
   const Finished finished = RunConfigured("tcp = '127.0.0.1:0'");
-  EXPECT_EQ(finished.status, 1);
+  EXPECT_EQ(finished.status, 2);
   EXPECT_THAT(finished.err, HasSubstr("TCP needs mutual TLS"));
 }
 
