@@ -1,5 +1,7 @@
 #include "kernel/launch/module_arithmetic.h"
 
+#include <spirv/unified1/GLSL.std.450.h>
+
 #include <algorithm>
 
 namespace wgtune::spirv {
@@ -59,14 +61,33 @@ std::optional<uint64_t> Fold(uint32_t op, uint64_t a, uint64_t b, uint64_t c, ui
   // clang-format on
 }
 
-std::vector<uint64_t> FoldEach(uint32_t op, const Inputs& inputs, uint32_t width) {
+// The same for a function of GLSL.std.450.
+std::optional<uint64_t> FoldGlsl(uint32_t function, uint64_t a, uint64_t b, uint64_t c,
+                                 uint32_t width) {
+  const int64_t x = SignExtend(a, width);
+  const int64_t y = SignExtend(b, width);
+  // clang-format off
+  switch (function) {
+    case GLSLstd450UMin: return std::min(a, b);
+    case GLSLstd450SMin: return std::min(x, y);
+    case GLSLstd450UMax: return std::max(a, b);
+    case GLSLstd450SMax: return std::max(x, y);
+    case GLSLstd450UClamp: return std::min(std::max(a, b), c);
+    case GLSLstd450SClamp: return std::min(std::max(x, y), SignExtend(c, width));
+    default: return std::nullopt;
+  }
+  // clang-format on
+}
+
+std::vector<uint64_t> FoldEach(decltype(Fold)* fold, uint32_t op, const Inputs& inputs,
+                               uint32_t width) {
   const size_t lanes = std::ranges::max(inputs, {}, &Inputs::value_type::size).size();
   std::vector<uint64_t> value;
   for (size_t lane = 0; lane < lanes; ++lane) {
     const auto at = [&](size_t input) {
       return input < inputs.size() ? inputs[input][lane % inputs[input].size()] : 0;
     };
-    const auto bits = Fold(op, at(0), at(1), at(2), width);
+    const auto bits = fold(op, at(0), at(1), at(2), width);
     if (!bits) return {};
     value.push_back(*bits);
   }
@@ -75,7 +96,7 @@ std::vector<uint64_t> FoldEach(uint32_t op, const Inputs& inputs, uint32_t width
 
 std::vector<uint64_t> Operate(const Module& module, const Instruction& operation,
                               const Inputs& inputs) {
-  const uint32_t width = WidthOf(module, module.Def(operation[0]).type);
+  const uint32_t width = WidthOf(module, module.Def(InputsOf(operation)[0]).type);
   std::vector<uint64_t> all;
   for (const auto input : inputs) all.insert(all.end(), input.begin(), input.end());
   std::vector<uint64_t> value;
@@ -100,11 +121,14 @@ std::vector<uint64_t> Operate(const Module& module, const Instruction& operation
       return {std::ranges::min(all)};
     case spv::OpAny:
       return {std::ranges::max(all)};
+    case spv::OpExtInst:
+      if (module.Def(operation[0]).Text(0) != "GLSL.std.450") return {};
+      return FoldEach(FoldGlsl, operation[1], inputs, width);
     case spv::OpBitcast:
       if (width != WidthOf(module, operation.type)) return {};
       [[fallthrough]];
     default:
-      return FoldEach(operation.op, inputs, width);
+      return FoldEach(Fold, operation.op, inputs, width);
   }
 }
 
@@ -123,6 +147,7 @@ int64_t SignExtend(uint64_t bits, uint32_t width) {
 }
 
 std::span<const uint32_t> InputsOf(const Instruction& operation) {
+  if (operation.op == spv::OpExtInst) return operation.From(2);
   const auto ids = operation.operands;
   const size_t count = operation.op == spv::OpCompositeExtract  ? 1
                        : operation.op == spv::OpCompositeInsert ? 2

@@ -42,9 +42,10 @@ bool MayDifferByCandidate(const v1::Kernel& kernel, const worker::Variant& basel
 
 }  // namespace
 
-Examiner::Examiner(Engine& engine, Workspace& workspace) : engine_(engine), workspace_(workspace) {
+Examiner::Examiner(Engine& engine, Workspace& workspace, Output::Start start)
+    : engine_(engine), workspace_(workspace) {
   for (Memory& memory : workspace.memories()) {
-    if (memory.written()) outputs_.emplace_back(engine, memory);
+    if (memory.written()) outputs_.emplace_back(engine, memory, start);
   }
 }
 
@@ -77,19 +78,18 @@ std::string Examiner::Verdict(std::span<const Findings> findings) const {
   return "";
 }
 
-std::string Examiner::Check(Batch& batch, const Runnable& runnable, bool poison) {
+std::string Examiner::Check(Batch& batch, const Runnable& runnable) {
   engine_.kernels.ClearFindings(batch, outputs_.size());
-  Run(batch, runnable, poison);
+  Run(batch, runnable, true);
   Judge(batch, 0);
   return Verdict(engine_.kernels.ReadFindings(batch, outputs_.size()));
 }
 
-absl::StatusOr<std::vector<Findings>> Examiner::Adopt(Batch& batch, const Runnable& runnable,
-                                                      bool poison) {
+absl::StatusOr<std::vector<Findings>> Examiner::Adopt(Batch& batch, const Runnable& runnable) {
   const uint32_t slots = outputs_.size();
   for (Output& output : outputs_) output.KeepInitial(batch);
   engine_.kernels.ClearFindings(batch, slots);
-  Run(batch, runnable, poison);
+  Run(batch, runnable, true);
   for (uint32_t i = 0; i < slots; ++i) outputs_[i].Adopt(batch, i);
   std::vector<Findings> survey = engine_.kernels.ReadFindings(batch, slots);
   for (uint32_t i = 0; i < slots; ++i) {
@@ -141,9 +141,15 @@ absl::Status Examiner::CheckProvesSomething(std::span<const Findings> survey,
   return absl::OkStatus();
 }
 
-absl::Status Examiner::CheckRepeats(Batch& batch, const Runnable& runnable, bool poison) {
+absl::Status Examiner::CheckRepeats(Batch& batch, const Runnable& runnable) {
   for (Memory& memory : workspace_.memories()) memory.FillGuard(batch, 1);
-  if (Check(batch, runnable, poison).empty()) return absl::OkStatus();
+  if (Check(batch, runnable).empty()) {
+    // A small update would leave large numbers as they are, and so go unseen.
+    for (Memory& memory : workspace_.memories()) {
+      if (memory.written()) memory.FillGuard(batch, 0);
+    }
+    return absl::OkStatus();
+  }
 
   for (Memory& memory : workspace_.memories()) memory.FillGuard(batch, 0);
   const auto disagrees = [](const std::string& verdict) {
@@ -157,10 +163,10 @@ absl::Status Examiner::CheckRepeats(Batch& batch, const Runnable& runnable, bool
     for (int trial = 0;; ++trial) {
       if (trial == kTrialsOfAGuard) return Overrun(memory, "reads");
       memory.FillGuard(batch, 1);
-      const bool guard_matters = !Check(batch, runnable, poison).empty();
+      const bool guard_matters = !Check(batch, runnable).empty();
       memory.FillGuard(batch, 0);
       if (!guard_matters) break;
-      if (const std::string verdict = Check(batch, runnable, poison); !verdict.empty()) {
+      if (const std::string verdict = Check(batch, runnable); !verdict.empty()) {
         return disagrees(verdict);
       }
     }
@@ -173,9 +179,9 @@ absl::Status Examiner::RunWithinBounds(Batch& batch, const Runnable& runnable) {
     workspace_.Launch(batch, runnable);
     return absl::OkStatus();
   }
-  RETURN_IF_ERROR(Adopt(batch, runnable, /*poison=*/false).status());
+  RETURN_IF_ERROR(Adopt(batch, runnable).status());
   // Unlike tuning, running does not need the result to repeat.
-  const absl::Status repeats = CheckRepeats(batch, runnable, /*poison=*/false);
+  const absl::Status repeats = CheckRepeats(batch, runnable);
   return absl::IsInvalidArgument(repeats) ? repeats : absl::OkStatus();
 }
 
@@ -188,9 +194,9 @@ absl::StatusOr<worker::ReferenceReply> Examiner::MakeReference(const Runnable& b
 
   engine_.clocks.Raise();
   Batch batch(engine_.queue);
-  ASSIGN_OR_RETURN(const std::vector<Findings> survey, Adopt(batch, baseline, /*poison=*/true));
+  ASSIGN_OR_RETURN(const std::vector<Findings> survey, Adopt(batch, baseline));
   RETURN_IF_ERROR(CheckProvesSomething(survey, baseline.variant));
-  RETURN_IF_ERROR(CheckRepeats(batch, baseline, /*poison=*/true));
+  RETURN_IF_ERROR(CheckRepeats(batch, baseline));
 
   worker::ReferenceReply reply;
   bool replaced = false;

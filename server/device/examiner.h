@@ -18,7 +18,7 @@ namespace wgtune::device {
 class Examiner {
  public:
   // `engine` and `workspace` must outlive it.
-  Examiner(Engine& engine, Workspace& workspace);
+  Examiner(Engine& engine, Workspace& workspace, Output::Start start);
 
   // Call first. InvalidArgument if the baseline leaves its buffers, and FailedPrecondition if
   // comparing with its output would prove nothing.
@@ -29,7 +29,7 @@ class Examiner {
   absl::StatusOr<worker::MeasureReply> Measure(const worker::MeasureRequest& request,
                                                std::span<const Runnable* const> runnables);
 
-  // For a workspace that is not tuned on: leaves in it the result of one run, and the run's time
+  // For outputs that start as filled: leaves in them the result of one run, and the run's time
   // last in `batch`. InvalidArgument if that run leaves its buffers.
   absl::Status RunWithinBounds(Batch& batch, const Runnable& runnable);
 
@@ -44,16 +44,16 @@ class Examiner {
   // How a check failed; empty if it passed.
   std::string Verdict(std::span<const Findings> findings) const;
   // Runs and checks one variant at once, and returns the verdict.
-  std::string Check(Batch& batch, const Runnable& runnable, bool poison = true);
+  std::string Check(Batch& batch, const Runnable& runnable);
   // Runs a variant, makes its output the reference, and returns what it wrote to each output.
   // InvalidArgument if it writes past one.
-  absl::StatusOr<std::vector<Findings>> Adopt(Batch& batch, const Runnable& runnable, bool poison);
+  absl::StatusOr<std::vector<Findings>> Adopt(Batch& batch, const Runnable& runnable);
 
   absl::Status CheckProvesSomething(std::span<const Findings> survey,
                                     const worker::Variant& baseline) const;
   // Runs the adopted variant again, with other guard bands. That shows a read past a buffer
   // (InvalidArgument) and a race (FailedPrecondition).
-  absl::Status CheckRepeats(Batch& batch, const Runnable& runnable, bool poison);
+  absl::Status CheckRepeats(Batch& batch, const Runnable& runnable);
 
   Engine& engine_;
   Workspace& workspace_;

@@ -140,6 +140,11 @@ WordKernels::Parameters Memory::Guard() const {
   parameters.first_word = words();
   parameters.end_word = buffer_.bytes() / 4;
   parameters.seed = ~(seed_ + (guard_variation_ << 16));
+  if (guard_variation_ != 0) {
+    // So large that no tolerance or threshold hides them, and finite even as halves.
+    parameters.float_min = -6e4;
+    parameters.float_span = 12e4;
+  }
   return parameters;
 }
 

@@ -22,10 +22,12 @@ bool StartsFromPoison(const worker::Memory& spec) {
 
 }  // namespace
 
-Output::Output(const Engine& engine, Memory& memory)
+Output::Output(const Engine& engine, Memory& memory, Start start)
     : engine_(engine), memory_(memory), comparison_(memory.Whole()) {
   const uint64_t bytes = uint64_t{memory.words()} * 4;
-  if (!StartsFromPoison(memory.spec())) initial_.emplace(engine.gpu, bytes, vk::BufferUsageFlags());
+  if (start == Start::kAsFilled || !StartsFromPoison(memory.spec())) {
+    initial_.emplace(engine.gpu, bytes, vk::BufferUsageFlags());
+  }
   if (memory.spec().access() != v1::SCRATCH) {
     reference_.emplace(engine.gpu, bytes, vk::BufferUsageFlagBits::eStorageBuffer);
     against_reference_ = memory.OperandsWith(*reference_);

@@ -10,9 +10,12 @@ namespace wgtune::device {
 // result. Methods that record end with a barrier.
 class Output {
  public:
+  // What a checked run finds in memory that the kernel only stores to.
+  enum class Start { kPoisoned, kAsFilled };
+
   // Takes the memory's present contents as those that a run starts from. `engine` and `memory`
   // must outlive it.
-  Output(const Engine& engine, Memory& memory);
+  Output(const Engine& engine, Memory& memory, Start start);
 
   const Memory& memory() const { return memory_; }
   // False for scratch memory, which is only restored and guarded.

@@ -77,14 +77,30 @@ absl::Status Program::CheckSharedMemory(const Module& module, const v1::Recipe& 
   return BadInput("needs {} bytes of shared memory, and the device has {}", bytes, limit);
 }
 
-absl::Status Program::CheckSharedIndices(const v1::Launch& launch) const {
-  const auto module = modules_.find(launch.module_sha256());
-  if (kernel_.shared_bytes() == 0 || module == modules_.end()) return absl::OkStatus();
-  for (const v1::Region& region : launch.regions()) {
-    RETURN_IF_ERROR(spirv::CheckSharedIndices(module->second.code, RecipeFor(launch, region),
-                                              ToDims(region.local()), gpu_.subgroup_size()));
+absl::Status Program::CheckSharedIndices(const v1::Launch& launch,
+                                         const v1::Launch& trusted) const {
+  const auto overrun_of =
+      [&](const v1::Launch& each) -> absl::StatusOr<std::optional<spirv::SharedOverrun>> {
+    for (const v1::Region& region : each.regions()) {
+      ASSIGN_OR_RETURN(auto overrun,
+                       spirv::SharedOverrunWhenSpecialized(
+                           modules_.at(each.module_sha256()).code, RecipeFor(each, region),
+                           ToDims(region.local()), gpu_.subgroup_size()));
+      if (overrun) return overrun;
+    }
+    return std::nullopt;
+  };
+  if (kernel_.shared_bytes() == 0) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const auto found, overrun_of(launch));
+  if (!found) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const auto allowed, overrun_of(trusted));
+  if (allowed && allowed->variable == found->variable &&
+      found->index - found->length <= allowed->index - allowed->length) {
+    return absl::OkStatus();
   }
-  return absl::OkStatus();
+  return BadInput("takes element {} of {} in the shared array {}{}", found->index, found->length,
+                  found->array,
+                  trusted.regions().empty() ? "; name a `baseline` that fits it" : "");
 }
 
 absl::StatusOr<std::shared_ptr<const Pipelines>> Program::Build(const v1::Launch& launch,

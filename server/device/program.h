@@ -67,8 +67,9 @@ class Program : public std::enable_shared_from_this<Program> {
   // Equal for launches whose pipelines can stand in for each other, in any program.
   std::string KeyOf(const v1::Launch& launch) const;
 
-  // InvalidArgument if the launch can be seen to index past an array in shared memory.
-  absl::Status CheckSharedIndices(const v1::Launch& launch) const;
+  // InvalidArgument if the launch can be seen to index past an array in shared memory, and further
+  // than `trusted` does, which may be empty: the kernel may be guarded in a way that is not seen.
+  absl::Status CheckSharedIndices(const v1::Launch& launch, const v1::Launch& trusted) const;
 
   // InvalidArgument if the launch is illegal in a way that only the specialized module shows; the
   // driver has not seen it then. `blob` is checked pipeline cache data, or empty.

@@ -11,7 +11,8 @@ Session::Session(Engine& engine, CompilePool& pool, std::shared_ptr<const Progra
     : engine_(engine),
       program_(std::move(program)),
       workload_(request.workload()),
-      variants_(program_, request.baseline(), pool, engine.gpu.is_cpu()) {}
+      trusted_(request.trusted()),
+      variants_(program_, trusted_, pool, engine.gpu.is_cpu()) {}
 
 absl::StatusOr<std::unique_ptr<Session>> Session::Open(Engine& engine, CompilePool& pool,
                                                        const worker::OpenRequest& request) {
@@ -69,7 +70,7 @@ absl::StatusOr<worker::ReferenceReply> Session::MakeReference(uint32_t id) {
   // The GPU wakes and the memories are made while the baseline compiles.
   engine_.clocks.StartRaising();
   RETURN_IF_ERROR(Load());
-  examiner_.emplace(engine_, *workspace_);
+  examiner_.emplace(engine_, *workspace_, Output::Start::kPoisoned);
   ASSIGN_OR_RETURN(const Runnable* baseline, Within("baseline", variants_.Await(id)));
   return examiner_->MakeReference(*baseline, std::exchange(uploads_, {}));
 }
@@ -126,6 +127,11 @@ absl::StatusOr<worker::RunReply> Session::Run(const worker::RunRequest& request,
   RETURN_IF_ERROR(Load());
   uploads_.clear();
   Runnable runnable{request.variant(), nullptr};
+  const bool first_run = request.has_variant() && !std::exchange(has_run_, true);
+  if (first_run) {
+    RETURN_IF_ERROR(
+        Within("baseline", program_->CheckSharedIndices(request.variant().launch(), trusted_)));
+  }
   if (request.has_variant()) {
     ASSIGN_OR_RETURN(runnable.pipelines,
                      shared.Get(*program_, request.variant().launch(), request.blob()));
@@ -134,7 +140,7 @@ absl::StatusOr<worker::RunReply> Session::Run(const worker::RunRequest& request,
 
   // Declared first, so that its buffers are freed after the GPU's lock is given up.
   std::optional<Examiner> bounds;
-  if (request.has_variant() && !std::exchange(has_run_, true)) bounds.emplace(engine_, *workspace_);
+  if (first_run) bounds.emplace(engine_, *workspace_, Output::Start::kAsFilled);
   Batch batch(engine_.queue);
   for (const worker::RunRequest::Write& write : request.writes()) {
     ASSIGN_OR_RETURN(Memory * memory,

@@ -40,6 +40,7 @@ class Session {
   Engine& engine_;
   std::shared_ptr<const Program> program_;
   worker::Workload workload_;
+  v1::Launch trusted_;
   Variants variants_;
   Uploads uploads_;
   std::optional<Workspace> workspace_;

@@ -13,28 +13,16 @@ struct Variants::Shared {
     std::optional<absl::Status> status;
   };
 
-  absl::StatusOr<std::shared_ptr<const Pipelines>> Build(const v1::Launch& launch) const;
   void Compile(const worker::Variant& variant, uint32_t thread);
 
   std::shared_ptr<const Program> program;
-  v1::Launch baseline;
+  v1::Launch trusted;
   std::mutex mutex;
   std::condition_variable finished;
   std::map<uint32_t, Slot> slots;
   uint32_t compiling = 0;
   worker::CompileReply unreported;
 };
-
-absl::StatusOr<std::shared_ptr<const Pipelines>> Variants::Shared::Build(
-    const v1::Launch& launch) const {
-  // An overrun can leave the output right. If the baseline seems to have one too, the kernel is
-  // most likely guarded in a way that cannot be followed.
-  if (absl::Status overrun = program->CheckSharedIndices(launch);
-      !overrun.ok() && program->CheckSharedIndices(baseline).ok()) {
-    return overrun;
-  }
-  return Catching([&] { return program->Build(launch); });
-}
 
 void Variants::Shared::Compile(const worker::Variant& variant, uint32_t thread) {
   // Declared before the lock, so that a dropped variant's pipelines are destroyed outside it.
@@ -43,7 +31,10 @@ void Variants::Shared::Compile(const worker::Variant& variant, uint32_t thread) 
   if (slots.contains(variant.id())) {
     lock.unlock();
     const auto start = std::chrono::steady_clock::now();
-    pipelines = Build(variant.launch());
+    pipelines = Catching([&]() -> decltype(pipelines) {
+      RETURN_IF_ERROR(program->CheckSharedIndices(variant.launch(), trusted));
+      return program->Build(variant.launch());
+    });
     const std::chrono::duration<float, std::milli> took = std::chrono::steady_clock::now() - start;
     lock.lock();
     if (const auto slot = slots.find(variant.id()); slot != slots.end()) {
@@ -61,11 +52,11 @@ void Variants::Shared::Compile(const worker::Variant& variant, uint32_t thread) 
   finished.notify_all();
 }
 
-Variants::Variants(std::shared_ptr<const Program> program, v1::Launch baseline, CompilePool& pool,
+Variants::Variants(std::shared_ptr<const Program> program, v1::Launch trusted, CompilePool& pool,
                    bool quiet)
     : shared_(std::make_shared<Shared>()), pool_(pool), quiet_(quiet) {
   shared_->program = std::move(program);
-  shared_->baseline = std::move(baseline);
+  shared_->trusted = std::move(trusted);
 }
 
 Variants::~Variants() {

@@ -25,8 +25,10 @@ absl::StatusOr<std::unique_ptr<WorkerSession>> WorkerSession::Open(
   worker::OpenRequest request;
   *request.mutable_workload() = plan.workload();
   if (variant != nullptr) *request.add_variants() = *variant;
-  ASSIGN_OR_RETURN(worker::Variant baseline, plan.VariantOf(plan.baseline()));
-  request.mutable_baseline()->Swap(baseline.mutable_launch());
+  if (!plan.baseline_guessed()) {
+    ASSIGN_OR_RETURN(worker::Variant baseline, plan.VariantOf(plan.baseline()));
+    request.mutable_trusted()->Swap(baseline.mutable_launch());
+  }
   const v1::Kernel& kernel = plan.workload().kernel();
   for (const std::string& sha256 : {kernel.module_sha256(), kernel.resizable().module_sha256()}) {
     if (sha256.empty()) continue;

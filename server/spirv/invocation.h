@@ -14,13 +14,14 @@ namespace wgtune::spirv {
 // What is known of one invocation's values and variables, on one way through the code.
 class Invocation {
  public:
-  // The most particular thing that a value depends on.
-  enum class Source { kOther, kLocalId, kGroupId };
+  // The ids that a value may depend on, as bits. The global id is both.
+  static constexpr unsigned kLocalId = 1;
+  static constexpr unsigned kGroupId = 2;
 
   struct Value {
     // Of each component; empty if they are unknown.
     std::vector<uint64_t> bits;
-    Source source = Source::kOther;
+    unsigned sources = 0;
     // For a pointer: its variable, the indices into it if there are any, and whether one of them
     // is past a shared array.
     uint32_t variable = 0;
@@ -54,8 +55,9 @@ class Invocation {
   void Store(const Value& pointer, Value value);
   Value Chain(const Instruction& instruction) const;
   Value Result(const Instruction& instruction) const;
-  // For a Boolean instruction with an unknown input.
-  std::vector<uint64_t> Presume(const Instruction& instruction) const;
+  std::vector<uint64_t> Zeros(uint32_t type) const;
+  // Decides, if it can, a Boolean instruction that has an unknown input.
+  void Presume(const Instruction& instruction, Value& result) const;
 
   const Module* module_;
   const Constants* constants_;

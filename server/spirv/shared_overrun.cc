@@ -119,7 +119,7 @@ class OverrunFinder {
     const Invocation::Value condition = walk.invocation.Get(branch[0]);
     if (!condition.bits.empty()) return Jump(walk, branch[condition.bits[0] != 0 ? 1 : 2]);
     // It may be the very guard of an access.
-    if (condition.source == Invocation::Source::kLocalId) return Jump(walk, 0);
+    if (condition.sources == Invocation::kLocalId) return Jump(walk, 0);
     // Blocks stand in order, so the later one leads out of a loop or past an `if`.
     const bool ascending = std::less()(&module_.Def(branch[1]), &module_.Def(branch[2]));
     const uint32_t later = branch[ascending ? 2 : 1];
@@ -134,7 +134,7 @@ class OverrunFinder {
   void Switch(Walk& walk, const Instruction& branch) const {
     const Invocation::Value selector = walk.invocation.Get(branch[0]);
     if (WidthOf(module_, module_.Def(branch[0]).type) != 32 ||
-        (selector.bits.empty() && selector.source == Invocation::Source::kLocalId)) {
+        (selector.bits.empty() && selector.sources == Invocation::kLocalId)) {
       return Jump(walk, 0);
     }
     for (size_t i = 2; !selector.bits.empty() && i < branch.operands.size(); i += 2) {
@@ -176,11 +176,14 @@ std::optional<SharedOverrun> FindSharedOverrun(const Module& module, uint32_t fu
                                                const Constants& constants, const Dims& local,
                                                uint32_t subgroup) {
   const uint32_t last = Volume(local) - 1;
-  // Often only the first lane of each subgroup stores.
-  for (const uint32_t index : {last, last - last % subgroup}) {
-    const auto overrun =
+  // Often only the first lane of each subgroup stores, and the first invocation loads a halo.
+  for (const uint32_t index : {last, last - last % subgroup, 0U}) {
+    auto overrun =
         OverrunFinder(module).Find({module, constants, local, subgroup, index}, function);
-    if (overrun) return overrun;
+    if (!overrun) continue;
+    const std::string name = module.Name(overrun->variable);
+    overrun->array = name.empty() ? fmt::format("%{}", overrun->variable) : "`" + name + "`";
+    return overrun;
   }
   return std::nullopt;
 }

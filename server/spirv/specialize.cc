@@ -2,7 +2,6 @@
 
 #include "kernel/status/errors.h"
 #include "server/spirv/shared_memory.h"
-#include "server/spirv/shared_overrun.h"
 
 namespace wgtune::spirv {
 namespace {
@@ -57,17 +56,14 @@ absl::StatusOr<uint64_t> SharedBytesWhenSpecialized(std::string_view module,
   return SharedBytes(entry, constants);
 }
 
-absl::Status CheckSharedIndices(std::string_view module, const v1::Recipe& recipe,
-                                const Dims& local, uint32_t subgroup) {
+absl::StatusOr<std::optional<SharedOverrun>> SharedOverrunWhenSpecialized(std::string_view module,
+                                                                          const v1::Recipe& recipe,
+                                                                          const Dims& local,
+                                                                          uint32_t subgroup) {
   ASSIGN_OR_RETURN(const Module parsed, Module::Parse(module));
   ASSIGN_OR_RETURN(const Instruction* op_entry_point, parsed.FindEntry(recipe.entry()));
-  const auto overrun =
-      FindSharedOverrun(parsed, (*op_entry_point)[1], ConstantsOf(parsed, recipe), local,
-                        recipe.subgroup() != 0 ? recipe.subgroup() : subgroup);
-  if (!overrun) return absl::OkStatus();
-  const std::string name = parsed.Name(overrun->variable);
-  return BadInput("takes element {} of {} in the shared array {}", overrun->index, overrun->length,
-                  name.empty() ? fmt::format("%{}", overrun->variable) : "`" + name + "`");
+  return FindSharedOverrun(parsed, (*op_entry_point)[1], ConstantsOf(parsed, recipe), local,
+                           recipe.subgroup() != 0 ? recipe.subgroup() : subgroup);
 }
 
 }  // namespace wgtune::spirv

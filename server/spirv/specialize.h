@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "kernel/launch/dims.h"
+#include "server/spirv/shared_overrun.h"
 #include "wgtune/v1/launch.pb.h"
 
 namespace wgtune::spirv {
@@ -16,10 +16,11 @@ namespace wgtune::spirv {
 absl::StatusOr<uint64_t> SharedBytesWhenSpecialized(std::string_view module,
                                                     const v1::Recipe& recipe);
 
-// InvalidArgument if a workgroup of size `local` would index past an array in shared memory, as far
-// as FindSharedOverrun can tell. `subgroup` is the size unless the recipe requires one.
-// Thread-safe.
-absl::Status CheckSharedIndices(std::string_view module, const v1::Recipe& recipe,
-                                const Dims& local, uint32_t subgroup);
+// What FindSharedOverrun finds in a recipe whose size is `local`. `subgroup` is the subgroup size
+// unless the recipe requires one. The module must have passed Reflect. Thread-safe.
+absl::StatusOr<std::optional<SharedOverrun>> SharedOverrunWhenSpecialized(std::string_view module,
+                                                                          const v1::Recipe& recipe,
+                                                                          const Dims& local,
+                                                                          uint32_t subgroup);
 
 }  // namespace wgtune::spirv

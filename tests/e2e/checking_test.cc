@@ -115,17 +115,38 @@ TEST_F(Checking, AWritePastTheEndIsWrong) {
             "writes past the end of `dst`");
 }
 
+constexpr char kThroughSixteenSharedWords[] = R"(#version 450
+    layout(local_size_x_id = 0) in;
+    layout(binding = 0) buffer Data { uint v[]; };
+    layout(push_constant) uniform Push { uint largest; };
+    shared uint row[16];
+    void main() {
+      uint value = v[gl_GlobalInvocationID.x];
+      if (gl_WorkGroupSize.x <= largest) {
+        row[gl_LocalInvocationID.x] = value;
+        value = row[gl_LocalInvocationID.x];
+      }
+      v[gl_GlobalInvocationID.x] = value + 1;
+    })";
+
+TEST_F(Checking, OnlyANamedBaselineIsTrustedNotToOverrunSharedMemory) {
+  const std::string spec = R"(global: "256" space { local_x: ["16", "32", "64"] }
+                              push { key: "largest" value { values: "16" } })";
+  EXPECT_EQ(
+      daemon_.Tune(daemon_.SpecOf(kThroughSixteenSharedWords, spec)).error(),
+      "baseline: takes element 63 of 16 in the shared array `row`; name a `baseline` that fits it");
+  const v1::Job job = daemon_.Tune(
+      daemon_.SpecOf(kThroughSixteenSharedWords, spec + R"(baseline { local: "32" })"));
+  ASSERT_EQ(job.candidates_size(), 3) << job.error();
+  for (const v1::Candidate& candidate : job.candidates()) {
+    EXPECT_EQ(candidate.status() == v1::Candidate::ILLEGAL, candidate.local(0) == 64);
+  }
+}
+
 TEST_F(Checking, ASizeThatOverrunsSharedMemoryIsNeverRunThoughItsOutputWouldBeRight) {
-  const v1::Job job = daemon_.Tune(daemon_.SpecOf(
-      R"(#version 450
-      layout(local_size_x_id = 0) in;
-      layout(binding = 0) buffer Data { uint v[]; };
-      shared uint row[16];
-      void main() {
-        row[gl_LocalInvocationID.x] = v[gl_GlobalInvocationID.x];
-        v[gl_GlobalInvocationID.x] = row[gl_LocalInvocationID.x] + 1;
-      })",
-      R"(global: "256" baseline { local: "16" } space { local_x: ["8", "16", "32"] })"));
+  const v1::Job job = daemon_.Tune(daemon_.SpecOf(kThroughSixteenSharedWords, R"(
+      global: "256" baseline { local: "16" } space { local_x: ["8", "16", "32"] }
+      push { key: "largest" value { values: "32" } })"));
   ASSERT_EQ(job.candidates_size(), 3) << job.error();
   for (const v1::Candidate& candidate : job.candidates()) {
     const bool overruns = candidate.local(0) == 32;
@@ -134,6 +155,13 @@ TEST_F(Checking, ASizeThatOverrunsSharedMemoryIsNeverRunThoughItsOutputWouldBeRi
     if (overruns) {
       EXPECT_EQ(candidate.reason(), "takes element 31 of 16 in the shared array `row`");
     }
+  }
+}
+
+TEST_F(Checking, AReadPastTheEndIsNotHiddenByLargeNumbersOrAThreshold) {
+  for (const std::string body :
+       {"dst[i] = src[i + 128] + 5e4;", "dst[i] = max(src[i + 128], 2.0);"}) {
+    EXPECT_THAT(TuneBody("float", body).error(), HasSubstr("reads past the end of `src`"));
   }
 }
 

@@ -130,7 +130,7 @@ absl::Status RunModule(const std::string& input, World& /*world*/) {
     value.set_bits(~constant.default_bits());
   }
   spirv::SharedBytesWhenSpecialized(input, recipe).IgnoreError();
-  spirv::CheckSharedIndices(input, recipe, {48, 3, 2}, 32).IgnoreError();
+  spirv::SharedOverrunWhenSpecialized(input, recipe, {48, 3, 2}, 32).IgnoreError();
 
   // The daemon itself, which must not crash, plans with what the worker says of a module.
   UsePlan(JobThatSetsMembers(kernel), kernel, nullptr).IgnoreError();

@@ -153,18 +153,18 @@ TEST_F(DispatchTest, TheCheckOfTheFirstRunLeavesTheResultOfOneRun) {
   call.Open(daemon_.SpecOf(R"(#version 450
       layout(local_size_x_id = 0) in;
       layout(binding = 0) buffer Sums { uint sums[]; };
-      layout(binding = 1) writeonly buffer Marks { uint marks[]; };
+      layout(binding = 1) buffer Marks { uint marks[]; };
       void main() {
         sums[gl_GlobalInvocationID.x] += 10;
-        marks[2 * gl_GlobalInvocationID.x] = 1;
+        atomicAdd(marks[2 * gl_GlobalInvocationID.x], 1);
       })",
                            R"(global: "2"
       args { key: "sums" value { count: "2" fill { iota: true } } }
-      args { key: "marks" value { count: "4" } })"));
+      args { key: "marks" value { count: "4" access: OUT } })"));
   const std::string run = R"(run: true reads: ["sums", "marks"])";
   EXPECT_THAT(WordsRead(Must(call.Send(R"(writes { name: "marks" offset: 4 data: "\7" })" + run))),
               ElementsAre(10, 11, 1, 7, 1, 0));
-  EXPECT_THAT(WordsRead(Must(call.Send(run))), ElementsAre(20, 21, 1, 7, 1, 0));
+  EXPECT_THAT(WordsRead(Must(call.Send(run))), ElementsAre(20, 21, 2, 7, 2, 0));
 }
 
 TEST_F(DispatchTest, ADeadWorkerAbortsTheStreamAndANewOneWorks) {

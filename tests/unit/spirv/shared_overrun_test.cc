@@ -6,7 +6,7 @@ namespace {
 
 using testing::HasSubstr;
 
-// Why a size is refused; empty if it is not.
+// Empty if none is found.
 std::string OverrunAt(const std::string& module, const Dims& local) {
   v1::Recipe recipe;
   for (uint32_t axis = 0; axis < local.size(); ++axis) {
@@ -14,7 +14,9 @@ std::string OverrunAt(const std::string& module, const Dims& local) {
     constant.set_id(axis);
     constant.set_bits(local[axis]);
   }
-  return std::string(CheckSharedIndices(module, recipe, local, /*subgroup=*/32).message());
+  const auto found = SharedOverrunWhenSpecialized(module, recipe, local, /*subgroup=*/32).value();
+  return found ? fmt::format("element {} of {} in {}", found->index, found->length, found->array)
+               : "";
 }
 
 // As glslang emits it, with variables and calls, and as its optimizer does, with phis.
@@ -50,12 +52,16 @@ TEST(SharedOverrunTest, FindsTheFirstSizeThatPassesAFixedArray) {
            "uint sum = 0; for (uint i = 0; i < 100000; ++i) sum += v[i]; row[id] = sum;",
            "for (uint k = 0; k < n; k += 64) { row[id] = v[k + id]; barrier(); }",
            "if (subgroupElect()) sums[gl_SubgroupID] = 1;",
+           "if (id < min(gl_WorkGroupSize.x, 4096u)) row[id] = 1;",
+           "ivec2 at; at.x = int(id); row[at.x] = 1;",
+           "row[global - gl_WorkGroupID.x * gl_WorkGroupSize.x] = 1;",
+           "if (id == 0) row[gl_WorkGroupSize.x - 1] = 1;",
            "if (id % 32 == 0) sums[id / 32] = 1;",
        }) {
     for (const std::string& module : BothFormsOf(body)) {
       EXPECT_EQ(OverrunAt(module, {64, 1, 1}), "") << body;
-      EXPECT_THAT(OverrunAt(module, {65, 1, 1}), HasSubstr("shared array")) << body;
-      EXPECT_THAT(OverrunAt(module, {256, 1, 1}), HasSubstr("shared array")) << body;
+      EXPECT_THAT(OverrunAt(module, {65, 1, 1}), HasSubstr("element")) << body;
+      EXPECT_THAT(OverrunAt(module, {256, 1, 1}), HasSubstr("element")) << body;
     }
   }
 }
@@ -63,8 +69,8 @@ TEST(SharedOverrunTest, FindsTheFirstSizeThatPassesAFixedArray) {
 TEST(SharedOverrunTest, ChecksEachDimension) {
   const std::string module = BothFormsOf("tile[gl_LocalInvocationID.y][id] = 1;")[0];
   EXPECT_EQ(OverrunAt(module, {8, 8, 1}), "");
-  EXPECT_EQ(OverrunAt(module, {16, 2, 1}), "takes element 15 of 8 in the shared array `tile`");
-  EXPECT_EQ(OverrunAt(module, {1, 9, 1}), "takes element 8 of 8 in the shared array `tile`");
+  EXPECT_EQ(OverrunAt(module, {16, 2, 1}), "element 15 of 8 in `tile`");
+  EXPECT_EQ(OverrunAt(module, {1, 9, 1}), "element 8 of 8 in `tile`");
 }
 
 TEST(SharedOverrunTest, LeavesAKernelThatStaysInBoundsItsSizes) {
@@ -73,6 +79,9 @@ TEST(SharedOverrunTest, LeavesAKernelThatStaysInBoundsItsSizes) {
            "row[id % 64] = 1; row[id & 63] = 2; row[min(id, 63u)] = 3; row[v[id]] = 4;",
            "if (id < 64) put(id, 1);",
            "if (id < n) row[id] = 1;",
+           "uint count = min(64u, n - gl_WorkGroupID.x * 64); if (id < count) row[id] = 1;",
+           "uint base = gl_WorkGroupID.x * 64; if (base + id < min(base + 64, n)) row[id] = 1;",
+           "if (id <= gl_WorkGroupID.x) row[id] = 1;",
            "if (id >= n) return; row[id] = 1;",
            "bool inside = global < n; if (id < 64 && inside) row[id] = 1;",
            "if (all(lessThan(gl_LocalInvocationID.xy, uvec2(8))) && global < n) tile[0][id] = 1;",
