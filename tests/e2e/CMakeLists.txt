@@ -29,9 +29,3 @@ wgtune_test(e2e_test
     wgtune_harness
     wgtune_storage
 )
-
-add_library(wgtune_faulty_driver MODULE service/faulty_driver.cc)
-target_link_libraries(wgtune_faulty_driver PRIVATE Vulkan::Headers)
-add_dependencies(e2e_test wgtune_faulty_driver)
-set_property(SOURCE service/faults_test.cc PROPERTY COMPILE_DEFINITIONS
-  WGTUNE_FAULTY_DRIVER="$<TARGET_FILE:wgtune_faulty_driver>")

@@ -32,6 +32,7 @@ class AutoStartTest : public testing::Test {
 };
 
 TEST_F(AutoStartTest, TheFirstCommandStartsADaemonThatOutlivesIt) {
+  options_.environment = With(options_.environment, SteadyLavapipe());
   home_.Write("scale.comp", kScaleKernel);
   home_.Write("scale.toml", kScaleJob);
   EXPECT_THAT(Wgtune({"tune", "scale.toml"}), Exits(0));

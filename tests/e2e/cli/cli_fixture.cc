@@ -32,7 +32,7 @@ count = "n"
 count = "n"
 )";
 
-CliTest::CliTest() {
+CliTest::CliTest() : daemon_({.environment = SteadyLavapipe()}) {
   folder_.Write("scale.comp", kScaleKernel);
   folder_.Write("scale.toml", kScaleJob);
 }
@@ -65,6 +65,11 @@ void main() { dst[gl_GlobalInvocationID.x] = min(a + b, 0); }
                 "kernel = 'slow.comp'\nglobal = 32768\nexhaustive = true\n"
                 "space = { a = [" +
                     values + "], b = [" + values + "] }\n");
+}
+
+void CliTest::UseTrueTimings() {
+  daemon_.options().environment = {};
+  daemon_.Restart();
 }
 
 Words WgtuneCommand(Words words) {

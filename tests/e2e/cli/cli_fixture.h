@@ -12,12 +12,13 @@ namespace wgtune::e2e {
 
 using Words = std::vector<std::string>;
 
-// dst[i] = src[i] * gain, at a tunable size. Size 1 wastes more time than a busy machine can hide.
+// dst[i] = src[i] * gain, at a tunable size. Size 1 wastes time.
 extern const char kScaleKernel[];
 // Tunes that kernel, as scale.comp, over n = 32768 and two sizes: the slow baseline 1, and 64.
 extern const char kScaleJob[];
 
-// Runs the real wgtune against a real daemon, in a folder with scale.comp and scale.toml.
+// Runs the real wgtune against a real daemon on SteadyLavapipe, in a folder with scale.comp and
+// scale.toml.
 class CliTest : public testing::Test {
  protected:
   CliTest();
@@ -29,6 +30,8 @@ class CliTest : public testing::Test {
   std::string Output(const Words& words) const;
   // Writes slow.toml, which runs until it is cancelled.
   void WriteEndlessJob() const;
+  // Restarts the daemon on plain lavapipe.
+  void UseTrueTimings();
 
   Daemon daemon_;
   TempFolder folder_;

@@ -28,6 +28,7 @@ void ExpectWholeTimeline(const v1::DispatchTimeline& timeline) {
 
 TEST_F(CliTest, ExplainFollowsThePinBesideTheBaselineAndChangesNothing) {
   Output({"tune", "scale.toml", "--size", "n=4096"});
+  UseTrueTimings();
   const std::string stored = Output({"history", "scale"});
   const auto explanation = Json<v1::Explanation>(Output({"explain", "scale", "--json"}));
   ASSERT_EQ(explanation.paths_size(), 2);

@@ -42,7 +42,7 @@ TEST_F(CliTest, PinsMoveToAnotherDaemon) {
   EXPECT_EQ(Output({"export", "scale"}).size(), exported.size());
   EXPECT_THAT(Wgtune({"export", "other"}), Exits(2, "no pin has the name"));
 
-  const Daemon other;
+  const Daemon other({.environment = SteadyLavapipe()});
   const size_t last_line = exported.rfind('\n', exported.size() - 2) + 1;
   for (const std::string& damaged :
        {exported.substr(0, last_line), exported.substr(0, last_line - 9), std::string(kScaleJob),

@@ -17,7 +17,16 @@ set_property(SOURCE client.cc process.cc vulkan_environment.cc PROPERTY COMPILE_
   WGTUNE_PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
   WGTUNE_SOURCES="${PROJECT_SOURCE_DIR}"
   WGTUNE_GLSLC="${Vulkan_GLSLC_EXECUTABLE}"
-  WGTUNE_LAVAPIPE="${lavapipe}")
+  WGTUNE_LAVAPIPE="${lavapipe}"
+  WGTUNE_TEST_DRIVER="${CMAKE_CURRENT_BINARY_DIR}/test_driver.json")
+
+add_library(wgtune_test_driver MODULE test_driver.cc)
+target_link_libraries(wgtune_test_driver PRIVATE Vulkan::Headers)
+add_dependencies(wgtune_harness wgtune_test_driver)
+file(GENERATE OUTPUT test_driver.json CONTENT [[{
+  "file_format_version": "1.0.0",
+  "ICD": {"api_version": "1.3.0", "library_path": "$<TARGET_FILE:wgtune_test_driver>"}
+}]])
 
 # Nothing refers to it, so it has to be linked as an object.
 add_library(wgtune_sanitizer_reports OBJECT sanitizer_reports.cc)

@@ -12,6 +12,14 @@ Environment ValidatedLavapipe() {
           {"MESA_SHADER_CACHE_DISABLE", "true"}};
 }
 
+Environment SteadyLavapipe() {
+  return {{"VK_ICD_FILENAMES", WGTUNE_TEST_DRIVER}, {"WGTUNE_TEST_STEADY", "1"}};
+}
+
+Environment FaultyLavapipe(const std::string& fault) {
+  return {{"VK_ICD_FILENAMES", WGTUNE_TEST_DRIVER}, {"WGTUNE_TEST_FAULT", fault}};
+}
+
 Environment NoVulkanDevice() { return {{"VK_ICD_FILENAMES", "/dev/null/none.json"}}; }
 
 bool ValidationWasActive(const std::string& output) {

@@ -11,6 +11,15 @@ namespace wgtune::e2e {
 // writes to standard output.
 Environment ValidatedLavapipe();
 
+// On top of that: lavapipe with timestamps that follow from the number of groups alone, and are the
+// same up to 256 of them. For tests that need a job to be done and a certain size to win, since
+// true timings on a busy host can drift until the job is inconclusive.
+Environment SteadyLavapipe();
+
+// On top of that too: lavapipe in which a pipeline whose specialization constant 0 is 48 meets
+// `fault`: "compile-crashes", "compile-hangs", "compile-fails" or "device-lost".
+Environment FaultyLavapipe(const std::string& fault);
+
 // No Vulkan driver at all.
 Environment NoVulkanDevice();
 

@@ -64,7 +64,7 @@ TEST_F(LayerTest, CapturesAndResizesEveryWayToDispatch) {
       EXPECT_TRUE(ReadFile(stem + ".1.bin") == BytesOf(target));
       EXPECT_THAT(ReadFile(stem + ".2.bin"), testing::StartsWith(BytesOf({guest::kRounds})));
     }
-    Pin(stem + ".toml", {"64"});
+    Output({"pin", stem + ".toml", "64"});
   }
   for (const auto& entry : std::filesystem::directory_iterator(folder_ / "jobs")) {
     using std::filesystem::perms;
@@ -77,6 +77,7 @@ TEST_F(LayerTest, CapturesAndResizesEveryWayToDispatch) {
 }
 
 TEST_F(LayerTest, FindsAGainByItselfAndKeepsNoFile) {
+  UseTrueTimings();
   const Words guest = Guest({"reused"});
   // Noise may hide even this gain once. Each limit makes a new job.
   Finished recorded;
@@ -126,7 +127,7 @@ TEST_F(LayerTest, LeavesAloneWhatItCannotProveAndSaysWhy) {
   EXPECT_THAT(Under({"record", "--evaluations", "1"}, Guest({"overlapping"})),
               Exits(0, "left alone: bindings 0.1 and 0.0 overlap in part"));
 
-  Pin(JobStem(0) + ".toml", {"64"});
+  Output({"pin", JobStem(0) + ".toml", "64"});
   const Words others = Guest({"plain", "indirect", "base", "flagged", "local_id", "salted"});
   const Finished run = Under({"exec", "--json"}, others);
   ExpectLike(run, Plainly(others));
@@ -183,7 +184,7 @@ TEST_F(LayerTest, ResizesFfmpegsFiltersAndKeepsEveryBit) {
     GTEST_SKIP() << "this ffmpeg uses descriptor buffers, which the layer leaves alone";
   }
   for (const char* job : {"jobs/ffmpeg-1.toml", "jobs/ffmpeg-2.toml"}) {
-    Pin(job, {"32x16", "16x32", "32x8", "16x16"});
+    Output({"pin", job, "32x16"});
   }
   const Finished resized = Under({"exec"}, ffmpeg);
   EXPECT_THAT(resized, Exits(0, "changed 6 of 6 dispatches"));

@@ -14,18 +14,6 @@ Finished LayerTest::Under(Words command, const Words& program) const {
   return RunProgram(WgtuneCommand(command), Options());
 }
 
-void LayerTest::Pin(const std::string& job, const Words& sizes) const {
-  Finished last;
-  // On a busy machine, timings may fail to settle.
-  for (int attempt = 0; attempt < 4; ++attempt) {
-    for (const std::string& size : sizes) {
-      last = Wgtune({"pin", job, size});
-      if (last.status == 0) return;
-    }
-  }
-  throw std::runtime_error(testing::PrintToString(last));
-}
-
 Words LinesOf(const std::string& output, const std::string& prefix) {
   Words found;
   std::istringstream lines(output);

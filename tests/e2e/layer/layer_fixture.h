@@ -12,8 +12,6 @@ class LayerTest : public CliTest {
   Finished Plainly(const Words& program) const { return RunProgram(program, Options()); }
   // `command` is "record" or "exec", and its options.
   Finished Under(Words command, const Words& program) const;
-  // Pins the first of `sizes` that the daemon accepts for a kept job.
-  void Pin(const std::string& job, const Words& sizes) const;
 
   TempFolder scratch_;
 };

@@ -54,6 +54,8 @@ TEST_F(LibraryPin, BuildsARewrittenModule) {
   const std::string spirv = GridKernel("local_size_x = 1");
   v1::JobSpec spec = GridJob(daemon_, spirv, 512, 256);
   spec.mutable_space()->add_local()->add_values("64");
+  // Otherwise one stalled run could knock it out.
+  spec.set_exhaustive(true);
   TuneToEnd(daemon_, spec);
   const Launch launch = app_.MakeKernel(spirv).Acquire({512, 256});
   EXPECT_EQ(launch->source, WGTUNE_SOURCE_PIN) << launch->source_reason;

@@ -1,5 +1,3 @@
-#include <fstream>
-
 #include "tests/e2e/service/service_test.h"
 
 namespace wgtune::e2e {
@@ -26,12 +24,14 @@ void main() {
   uint value = 2 * src[i];
   if (gl_WorkGroupSize.x == 48) {
 #ifdef CRASH
-    // Nothing bounds a device address, and these reads span gigabytes.
-    value += far.words[i * 2039];
+    // Nothing bounds a device address, and these reads span gigabytes even in a slice of the range.
+    value += far.words[i * 2654435761u >> 3];
 #else
-    // lavapipe ends a loop after 65,535 turns, but over the whole range that takes many minutes.
-#define STEP value = value * 3 + n / (value | 1);
-    for (uint turn = 0; turn < 16 * n; ++turn) { STEP STEP STEP STEP STEP STEP STEP STEP }
+    // lavapipe ends a loop after 65,535 turns, so each is long enough for even the smallest slice
+    // of the range to outlast the daemon's patience.
+#define FOUR(steps) steps steps steps steps
+#define STEPS FOUR(FOUR(FOUR(value = value * 3 + n / (value | 1);)))
+    for (uint turn = 0; turn < 16 * n; ++turn) { STEPS STEPS }
 #endif
   }
   dst[i] = value;
@@ -49,12 +49,8 @@ class FaultsTest : public ServiceTest {
     return spec;
   }
 
-  // Restarts the daemon on a driver in which size 48 meets a fault of faulty_driver.cc.
   void UseDriverWith(const std::string& fault) {
-    const std::filesystem::path manifest = daemon_.folder() / "driver.json";
-    std::ofstream(manifest) << R"({"file_format_version": "1.0.0", "ICD": {"api_version": "1.3.0",)"
-                            << R"("library_path": ")" WGTUNE_FAULTY_DRIVER R"("}})";
-    daemon_.options().environment = {{"VK_ICD_FILENAMES", manifest}, {"WGTUNE_TEST_FAULT", fault}};
+    daemon_.options().environment = FaultyLavapipe(fault);
     daemon_.Restart();
   }
 

@@ -46,8 +46,11 @@ TEST_F(JobsTest, ATuneAndItsPinSurviveKill9) {
 }
 
 TEST_F(JobsTest, RunningAndQueuedJobsResumeAfterKill9) {
+  // A submit waits for the disk, which can take longer than the job.
+  UniqueFd lock = HoldGpuLock();
   const uint32_t running = Must(daemon_.Submit(LongDoubling(48), /*force=*/true)).id();
-  const uint32_t queued = Must(daemon_.Submit(Doubling(64))).id();
+  const uint32_t queued = Must(daemon_.Submit(Doubling(128))).id();
+  lock = UniqueFd();
   const v1::Job before = AwaitMeasurements(running);
   daemon_.Restart();
 
@@ -71,8 +74,11 @@ TEST_F(JobsTest, SigtermLeavesAJobResumableEvenIfTheWorkerHangs) {
 }
 
 TEST_F(JobsTest, AKilledWorkerIsReplacedAndItsJobFinishes) {
+  // A submit waits for the disk, which can take longer than the job.
+  UniqueFd lock = HoldGpuLock();
   const uint32_t id = Must(daemon_.Submit(LongDoubling(48))).id();
   const pid_t worker = daemon_.Status().worker_pid();
+  lock = UniqueFd();
   AwaitMeasurements(id);
   kill(worker, SIGKILL);
   const v1::Job job = daemon_.Await(id);

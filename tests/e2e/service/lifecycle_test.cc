@@ -93,7 +93,8 @@ TEST_F(LifecycleTest, RefusesAnotherUserEvenIfTheSocketIsOpenToAll) {
   ASSERT_EQ(seteuid(0), 0);
   ASSERT_TRUE(connected.ok()) << connected;
   EXPECT_THAT(stranger.Call(&Stub::GetStatus, {}), FailsWith(absl::StatusCode::kUnavailable, ""));
-  EXPECT_THAT(daemon_.Log(), HasSubstr("of user 65534"));
+  // The daemon hangs up before it logs why.
+  EXPECT_TRUE(Eventually([&] { return daemon_.Log().find("of user 65534") != std::string::npos; }));
 }
 
 TEST_F(LifecycleTest, StopsThoughAClientHasStoppedReading) {

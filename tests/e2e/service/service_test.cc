@@ -73,7 +73,7 @@ v1::Job ServiceTest::AwaitMeasurements(uint32_t job_id) {
 
 UniqueFd ServiceTest::HoldGpuLock() {
   // The lock's file exists once the device has been used.
-  Settled(Doubling(64));
+  PinAt(Doubling(64), 16);
   for (const auto& file : std::filesystem::directory_iterator(daemon_.folder().path())) {
     if (!file.path().filename().string().starts_with("wgtune-")) continue;
     UniqueFd lock(open(file.path().c_str(), O_RDONLY | O_CLOEXEC));

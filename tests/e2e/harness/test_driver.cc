@@ -1,16 +1,18 @@
-// A Vulkan driver that is lavapipe, but for the fault that $WGTUNE_TEST_FAULT names. Only a
-// pipeline whose specialization constant 0 is 48 meets it.
+// The driver of FaultyLavapipe and SteadyLavapipe, in vulkan_environment.h.
 
 #include <dlfcn.h>
 #include <unistd.h>
 #include <vulkan/vk_icd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <span>
 #include <string_view>
+#include <utility>
 
 namespace {
 
@@ -24,9 +26,16 @@ PFN_vkCreateComputePipelines create_pipelines;
 PFN_vkDestroyPipeline destroy_pipeline;
 PFN_vkCmdBindPipeline bind_pipeline;
 PFN_vkQueueSubmit submit;
+PFN_vkCmdDispatch dispatch;
+PFN_vkCmdWriteTimestamp write_timestamp;
+PFN_vkGetQueryPoolResults get_query_results;
 
 std::atomic<VkPipeline> culprit;
 std::atomic<bool> device_lost;
+
+// The worker reads a batch's timestamps on the thread that recorded it.
+thread_local uint64_t groups_since_timestamp;
+thread_local std::map<uint32_t, uint64_t> groups_before_query;
 
 bool IsCulprit(const VkSpecializationInfo* constants) {
   if (constants == nullptr) return false;
@@ -70,6 +79,32 @@ VkResult Submit(VkQueue queue, uint32_t count, const VkSubmitInfo* submits, VkFe
   return device_lost ? VK_ERROR_DEVICE_LOST : submit(queue, count, submits, fence);
 }
 
+void Dispatch(VkCommandBuffer commands, uint32_t x, uint32_t y, uint32_t z) {
+  groups_since_timestamp += uint64_t{x} * y * z;
+  dispatch(commands, x, y, z);
+}
+
+void WriteTimestamp(VkCommandBuffer commands, VkPipelineStageFlagBits stage, VkQueryPool pool,
+                    uint32_t query) {
+  groups_before_query[query] = std::exchange(groups_since_timestamp, 0);
+  write_timestamp(commands, stage, pool, query);
+}
+
+// The worker asks for pairs of 64-bit timestamps. The first of each stays true, and the second
+// comes sooner than the true one, so both still lie between the submit and the fence.
+VkResult GetSteadyResults(VkDevice device, VkQueryPool pool, uint32_t first, uint32_t count,
+                          size_t bytes, void* data, VkDeviceSize stride, VkQueryResultFlags flags) {
+  constexpr uint64_t kTicksPerGroup = 4;
+  constexpr uint64_t kGroupsAtOnce = 256;
+  const VkResult result = get_query_results(device, pool, first, count, bytes, data, stride, flags);
+  const std::span ticks(static_cast<uint64_t*>(data), count);
+  for (uint32_t end = 1; end < count; end += 2) {
+    ticks[end] =
+        ticks[end - 1] + kTicksPerGroup * std::max(groups_before_query[first + end], kGroupsAtOnce);
+  }
+  return result;
+}
+
 // Keeps lavapipe's function in `real`, and returns ours.
 template <typename Function>
 PFN_vkVoidFunction Replace(PFN_vkVoidFunction found, Function& real, Function ours) {
@@ -85,6 +120,10 @@ PFN_vkVoidFunction GetDeviceFunction(VkDevice device, const char* name) {
   if (is == "vkDestroyPipeline") return Replace(found, destroy_pipeline, DestroyPipeline);
   if (is == "vkCmdBindPipeline") return Replace(found, bind_pipeline, BindPipeline);
   if (is == "vkQueueSubmit") return Replace(found, submit, Submit);
+  if (std::getenv("WGTUNE_TEST_STEADY") == nullptr) return found;
+  if (is == "vkCmdDispatch") return Replace(found, dispatch, Dispatch);
+  if (is == "vkCmdWriteTimestamp") return Replace(found, write_timestamp, WriteTimestamp);
+  if (is == "vkGetQueryPoolResults") return Replace(found, get_query_results, GetSteadyResults);
   return found;
 }
 
