@@ -1,7 +1,5 @@
 #include "tests/fuzz/targets.h"
 
-#include <google/protobuf/text_format.h>
-
 #include <fstream>
 
 #include "client/cli/job/files.h"
@@ -13,6 +11,7 @@
 #include "server/spirv/reflect.h"
 #include "server/spirv/specialize.h"
 #include "server/spirv/validate.h"
+#include "tests/text_message.h"
 
 namespace wgtune::fuzz {
 namespace {
@@ -22,16 +21,11 @@ void Promise(bool kept, const std::string& promise) {
 }
 
 const v1::Limits& DeviceLimits() {
-  static const v1::Limits kLimits = [] {
-    v1::Limits limits;
-    google::protobuf::TextFormat::ParseFromString(R"(
+  static const auto kLimits = Parse<v1::Limits>(R"(
       max_local: [1024, 1024, 64] max_invocations: 1024 max_groups: [2147483647, 65535, 65535]
       max_shared_bytes: 49152 max_push_bytes: 256 max_storage_buffer_bytes: 4294967295
       max_uniform_buffer_bytes: 65536 subgroup_size: 32 subgroup_sizes: [16, 32]
-      max_subgroups: 32 full_subgroups: true)",
-                                                  &limits);
-    return limits;
-  }();
+      max_subgroups: 32 full_subgroups: true)");
   return kLimits;
 }
 

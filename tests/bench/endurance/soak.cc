@@ -133,7 +133,7 @@ class Soak {
   }
 
   v1::DispatchRequest RunAndRead(uint32_t items) const {
-    auto request = e2e::Parse<v1::DispatchRequest>(R"(run: true reads: "dst")");
+    auto request = Parse<v1::DispatchRequest>(R"(run: true reads: "dst")");
     *request.mutable_spec() = workload_.ShortJob(items).spec();
     return request;
   }

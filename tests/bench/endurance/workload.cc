@@ -14,7 +14,7 @@ Workload::Workload(const e2e::Client& client)
           client.Upload({reinterpret_cast<const char*>(kDoublingWords), sizeof(kDoublingWords)})) {}
 
 v1::SubmitRequest Workload::ShortJob(uint32_t items) const {
-  auto request = e2e::Parse<v1::SubmitRequest>(R"(force: true spec {
+  auto request = Parse<v1::SubmitRequest>(R"(force: true spec {
     global: "n" guarded: true baseline { local: "32" } space { local_x: ["32", "64"] }
     args { key: "src" value { count: "n" fill { iota: true } } }
     args { key: "dst" value { count: "n" } }

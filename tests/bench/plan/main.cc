@@ -2,33 +2,26 @@
 
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
-#include <google/protobuf/text_format.h>
 
 #include "server/plan/plan.h"
+#include "tests/text_message.h"
 
 namespace wgtune::plan {
 namespace {
 
-template <typename Message>
-Message FromText(const std::string& text) {
-  Message message;
-  if (!google::protobuf::TextFormat::ParseFromString(text, &message)) std::abort();
-  return message;
-}
-
 // With `constants` tuned constants c0, c1, ... of eight values each.
 void PlanAndList(benchmark::State& state, const char* job, int constants) {
-  const auto limits = FromText<v1::Limits>(R"(
+  const auto limits = Parse<v1::Limits>(R"(
     max_local: [1024, 1024, 64] max_invocations: 1024 max_groups: [65535, 65535, 65535]
     max_storage_buffer_bytes: 4294967295 subgroup_size: 32)");
-  auto kernel = FromText<v1::Kernel>(R"(
+  auto kernel = Parse<v1::Kernel>(R"(
     geometry { declared: [1, 1, 1] size_ids: [0, 1, 2] }
     resources { names: "data" kind: STORAGE_BUFFER descriptors: 1 access: IN_OUT
                 block { element { type: F32 components: 1 count: 1 } array_stride: 4 } })");
-  auto spec = FromText<v1::JobSpec>(job);
+  auto spec = Parse<v1::JobSpec>(job);
   for (int i = 0; i < constants; ++i) {
     *kernel.add_constants() =
-        FromText<v1::Constant>(fmt::format("id: {} name: 'c{}' type: U32", i + 3, i));
+        Parse<v1::Constant>(fmt::format("id: {} name: 'c{}' type: U32", i + 3, i));
     v1::Values& listed = (*spec.mutable_space()->mutable_constants())[fmt::format("c{}", i)];
     for (int value = 1; value <= 8; ++value) listed.add_values(fmt::to_string(value));
   }

@@ -115,7 +115,7 @@ class Run {
   void Queries() {
     const std::string module = store_.spec().module_sha256();
     const auto parsed = [&]<typename Request>(const Request& /*type*/, const std::string& text) {
-      return [request = e2e::Parse<Request>(text)] { return request; };
+      return [request = Parse<Request>(text)] { return request; };
     };
     TimeCall("GetStatus", &Stub::GetStatus, parsed(v1::GetStatusRequest(), ""));
     TimeCall("ListDevices", &Stub::ListDevices, parsed(v1::ListDevicesRequest(), ""));
@@ -142,11 +142,9 @@ class Run {
       v1::PinChange change;
       Require(daemon_.stub().WatchPins(&context, {})->Read(&change), "WatchPins failed");
     });
-    Time("Download", 300,
-         [&, request = e2e::Parse<v1::DownloadRequest>("sha256: '" + module + "'")] {
-           ReadAll<v1::Chunk>(
-               [&](auto* context) { return daemon_.stub().Download(context, request); });
-         });
+    Time("Download", 300, [&, request = Parse<v1::DownloadRequest>("sha256: '" + module + "'")] {
+      ReadAll<v1::Chunk>([&](auto* context) { return daemon_.stub().Download(context, request); });
+    });
   }
 
   void Changes() {
@@ -156,7 +154,7 @@ class Run {
     Time("Upload of 1 MiB", 30, [&] { daemon_.Upload(content.append("x")); });
 
     std::vector<v1::ExportRecord> records;
-    Time("Export by name", 100, [&, request = e2e::Parse<v1::ExportRequest>("names: 'tuned'")] {
+    Time("Export by name", 100, [&, request = Parse<v1::ExportRequest>("names: 'tuned'")] {
       records = ReadAll<v1::ExportRecord>(
           [&](auto* context) { return daemon_.stub().Export(context, request); });
     });

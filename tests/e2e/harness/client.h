@@ -1,7 +1,6 @@
 #pragma once
 
 #include <absl/status/statusor.h>
-#include <google/protobuf/text_format.h>
 #include <grpcpp/grpcpp.h>
 
 #include <filesystem>
@@ -11,6 +10,7 @@
 #include <vector>
 
 #include "kernel/status/grpc_status.h"
+#include "tests/text_message.h"
 #include "wgtune/v1/tuner.grpc.pb.h"
 
 namespace wgtune::e2e {
@@ -22,16 +22,6 @@ template <typename T>
 T Must(absl::StatusOr<T> result) {
   if (!result.ok()) throw std::runtime_error(result.status().ToString());
   return *std::move(result);
-}
-
-// A message from its text format.
-template <typename Message>
-Message Parse(const std::string& text) {
-  Message message;
-  if (!google::protobuf::TextFormat::ParseFromString(text, &message)) {
-    throw std::runtime_error("cannot parse " + text);
-  }
-  return message;
 }
 
 // SPIR-V for Vulkan 1.1, unless `flags` say otherwise, from the text of a compute shader.

@@ -106,7 +106,7 @@ class JobFileTest : public testing::Test {
     std::string report;
     google::protobuf::util::MessageDifferencer differencer;
     differencer.ReportDifferencesToString(&report);
-    differencer.Compare(e2e::Parse<v1::JobSpec>(expected), spec);
+    differencer.Compare(Parse<v1::JobSpec>(expected), spec);
     return report;
   }
 

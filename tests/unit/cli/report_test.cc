@@ -24,7 +24,7 @@ constexpr char kFinishedJob[] = R"(
   notes: "one element per invocation")";
 
 TEST(JobReportTest, LeadsWithTheWinnerItsGainAndHowSureThatIs) {
-  EXPECT_EQ(JobReport(e2e::Parse<v1::Job>(kFinishedJob), /*all=*/false),
+  EXPECT_EQ(JobReport(Parse<v1::Job>(kFinishedJob), /*all=*/false),
             R"(blur (n=4096): 4x64x1 is 2.19x as fast as the baseline 8x8x1
   74.0 µs against 162 µs; 2.17x to 2.21x with 95% confidence, from 15 samples each
   pin 3, by job 7 on GPU, in 117 ms
@@ -41,18 +41,18 @@ TEST(JobReportTest, LeadsWithTheWinnerItsGainAndHowSureThatIs) {
 }
 
 TEST(JobReportTest, MarksEstimates) {
-  EXPECT_THAT(JobReport(e2e::Parse<v1::Job>(kFinishedJob), /*all=*/true),
+  EXPECT_THAT(JobReport(Parse<v1::Job>(kFinishedJob), /*all=*/true),
               testing::ContainsRegex("1x1x1 +~7.40 ms +~100.0x +0 +screened"));
 }
 
 TEST(JobReportTest, SaysWhenNoiseMayHideAGain) {
-  auto job = e2e::Parse<v1::Job>(kFinishedJob);
+  auto job = Parse<v1::Job>(kFinishedJob);
   job.mutable_candidates(1)->set_status(v1::Candidate::TIED);
   EXPECT_THAT(JobReport(job, /*all=*/false), HasSubstr("timings were noisy"));
 }
 
 TEST(JobReportTest, ClaimsNoGainWithoutAPin) {
-  auto job = e2e::Parse<v1::Job>(kFinishedJob);
+  auto job = Parse<v1::Job>(kFinishedJob);
   job.set_state(v1::Job::INCONCLUSIVE);
   EXPECT_THAT(JobReport(job, /*all=*/false),
               testing::AllOf(HasSubstr("inconclusive; no pin was changed"),

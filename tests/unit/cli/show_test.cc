@@ -20,7 +20,7 @@ using testing::HasSubstr;
 using testing::Not;
 
 v1::Job JobOfEveryStatus() {
-  return e2e::Parse<v1::Job>(R"(
+  return Parse<v1::Job>(R"(
     id: 7 name: "blur" state: DONE device: "GPU" wall_ms: 50
     best { local: [4, 64, 1] time_us: 74 }
     baseline { local: [8, 8, 1] time_us: 162 }
@@ -140,7 +140,7 @@ TEST(JobFormatsTest, T4HasWhatItsSchemaRequiresOfEveryCandidateThatWasTried) {
 }
 
 TEST(JobFormatsTest, TraceEventsAreInMicrosecondsOnAThreadEach) {
-  const std::string events = JobAsTraceEvents(JobOfEveryStatus(), e2e::Parse<v1::Trace>(R"(
+  const std::string events = JobAsTraceEvents(JobOfEveryStatus(), Parse<v1::Trace>(R"(
     candidates: ["8x8x1", "4x64x1"]
     compiles { candidate: 1 start_ms: 1 duration_ms: 8 thread: 2 }
     rounds { kind: HEAT start_ms: 9 duration_ms: 0.5 candidates: 1 leader: 1 leader_us: 74 })"));
@@ -153,13 +153,13 @@ TEST(JobFormatsTest, TraceEventsAreInMicrosecondsOnAThreadEach) {
 }
 
 TEST(PasteLinesTest, HardCodeTheSizeTheTunedConstantsAndTheGroups) {
-  const auto pin = e2e::Parse<v1::Pin>(R"(
+  const auto pin = Parse<v1::Pin>(R"(
     local: [32, 8, 1] tuned_ids: [0, 3, 4]
     launch { regions {
       local: [32, 8, 1] groups: [4, 2, 1] push { offset: 8 data: "\x10\x00" }
       constants { id: 0 bits: 32 } constants { id: 3 bits: 0xfffffffe } constants { id: 4 bits: 5 }
     } })");
-  auto kernel = e2e::Parse<v1::Kernel>(R"(
+  auto kernel = Parse<v1::Kernel>(R"(
     geometry { size_ids: [0, -1, -1] }
     constants { id: 0 type: U32 } constants { id: 3 name: "shift" type: I32 }
     constants { id: 4 name: "a; evil" type: U32 } constants { id: 5 name: "fixed" type: U32 })");

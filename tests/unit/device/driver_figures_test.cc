@@ -22,7 +22,7 @@ void main() {
 })";
 
 v1::Launch LaunchOfSize(uint32_t size, uint32_t subgroup) {
-  return e2e::Parse<v1::Launch>(
+  return Parse<v1::Launch>(
       fmt::format("module_sha256: 'm' subgroup: {} regions {{ constants {{ bits: {} size: 4 }} }}",
                   subgroup, size));
 }

@@ -1,16 +1,13 @@
 #include "server/device/scalar_map.h"
 
-#include <google/protobuf/text_format.h>
 #include <gtest/gtest.h>
+
+#include "tests/text_message.h"
 
 namespace wgtune::device {
 namespace {
 
-ScalarMap MapOf(const std::string& text) {
-  v1::BlockLayout layout;
-  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &layout));
-  return ScalarMap(layout);
-}
+ScalarMap MapOf(const std::string& text) { return ScalarMap(Parse<v1::BlockLayout>(text)); }
 
 TEST(ScalarMap, HasAHeaderThenPaddedElements) {
   const ScalarMap map = MapOf(R"(

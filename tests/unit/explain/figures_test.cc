@@ -2,12 +2,11 @@
 
 #include "server/explain/launch_figures.h"
 #include "server/explain/pm4.h"
-#include "tests/e2e/harness/client.h"
+#include "tests/text_message.h"
 
 namespace wgtune::explain {
 namespace {
 
-using e2e::Parse;
 using testing::ElementsAre;
 
 const char kEightGroups[] = "regions { local: [128, 1, 1] groups: [8, 1, 1] }";

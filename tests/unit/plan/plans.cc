@@ -1,24 +1,16 @@
 #include "tests/unit/plan/plans.h"
 
 #include <fmt/ranges.h>
-#include <google/protobuf/text_format.h>
 
 #include "kernel/launch/candidate.h"
+#include "tests/text_message.h"
 #include "tests/unit/spirv/kernels.h"
 
 namespace wgtune::plan {
 namespace {
 
-template <typename Message>
-Message FromText(const std::string& text) {
-  Message message;
-  if (!google::protobuf::TextFormat::ParseFromString(text, &message))
-    throw std::runtime_error(text);
-  return message;
-}
-
 absl::StatusOr<Plan> TryPlan(const v1::Kernel& kernel, const std::string& job) {
-  return Plan::Make(FromText<v1::JobSpec>(job), kernel, FromText<v1::Limits>(R"(
+  return Plan::Make(Parse<v1::JobSpec>(job), kernel, Parse<v1::Limits>(R"(
     max_local: [1024, 1024, 64] max_invocations: 1024 max_groups: [65535, 65535, 65535]
     max_shared_bytes: 32768 max_push_bytes: 128 max_storage_buffer_bytes: 1073741824
     max_uniform_buffer_bytes: 65536 subgroup_size: 32 subgroup_sizes: [16, 32] max_subgroups: 32
@@ -57,7 +49,7 @@ std::string Entry(const std::string& field, const std::string& key,
                      fmt::join(values, "', '"));
 }
 
-v1::Candidate CandidateOf(const std::string& text) { return FromText<v1::Candidate>(text); }
+v1::Candidate CandidateOf(const std::string& text) { return Parse<v1::Candidate>(text); }
 
 std::vector<std::string> Labels(const Plan& plan) {
   const std::vector<v1::Candidate> candidates = plan.space().List(1000).value();

@@ -40,7 +40,7 @@ class StoreTest : public testing::Test {
     record.job.set_id(Must(AddJob(db, record, {module, PutUpload(db, std::to_string(n))})));
     record.job.set_state(v1::Job::DONE);
     UpdateJob(db, record.job);
-    auto pin = e2e::Parse<v1::Pin>("local: 8 device { driver_version: 1 }");
+    auto pin = Parse<v1::Pin>("local: 8 device { driver_version: 1 }");
     pin.set_name(record.job.name());
     pin.set_job_id(record.job.id());
     pin.mutable_problem()->set_module_sha256(module);

@@ -1,24 +1,12 @@
 #include "tests/unit/tuning/fake_bench.h"
 
-#include <google/protobuf/text_format.h>
-
 #include "kernel/launch/candidate.h"
+#include "tests/text_message.h"
 
 namespace wgtune::tuning {
-namespace {
-
-template <typename Message>
-Message FromText(const std::string& text) {
-  Message message;
-  if (!google::protobuf::TextFormat::ParseFromString(text, &message))
-    throw std::runtime_error(text);
-  return message;
-}
-
-}  // namespace
 
 plan::Plan FakePlan(const std::string& spec_text) {
-  const auto kernel = FromText<v1::Kernel>(R"(
+  const auto kernel = Parse<v1::Kernel>(R"(
       module_sha256: "fake" entry: "main"
       geometry { declared: [1, 1, 1] size_ids: [0, 1, -1] }
       constants { id: 0 type: U32 default_bits: 1 } constants { id: 1 type: U32 default_bits: 1 }
@@ -28,10 +16,10 @@ plan::Plan FakePlan(const std::string& spec_text) {
       constants { id: 5 name: "d" type: U32 default_bits: 1 }
       resources { names: "dst" kind: STORAGE_BUFFER descriptors: 1 access: OUT
                   block { element { type: F32 components: 1 count: 1 } array_stride: 4 } })");
-  const auto limits = FromText<v1::Limits>(R"(
+  const auto limits = Parse<v1::Limits>(R"(
       max_local: [1024, 1024, 64] max_invocations: 1024 max_groups: [65535, 65535, 65535]
       max_push_bytes: 128 max_storage_buffer_bytes: 1000000000 subgroup_size: 32)");
-  return plan::Plan::Make(FromText<v1::JobSpec>(spec_text), kernel, limits).value();
+  return plan::Plan::Make(Parse<v1::JobSpec>(spec_text), kernel, limits).value();
 }
 
 FakeBench::FakeBench(const plan::Plan& plan, std::function<double(const Run&)> time_us,
