@@ -49,6 +49,7 @@ TEST_F(CliTest, TheLandscapeHasColourOnlyOnATerminalThatWantsIt) {
 }
 
 TEST_F(CliTest, AReportWorksInChromium) {
+  if (!std::filesystem::exists("/usr/bin/chromium")) GTEST_SKIP() << "Chromium is not installed";
   EXPECT_THAT(Wgtune({"report", "-o", "report.html"}), Exits(2, "no pin yet"));
   const std::string name = "</script><!--<img src=x onerror=alert(1)>&amp;" + std::string(60, 'W');
   Output({"tune", "scale.toml"});
