@@ -210,6 +210,11 @@ absl::StatusOr<v1::BlockLayout> LayoutOfBlock(const EntryPoint& entry, uint32_t 
   }
   ASSIGN_OR_RETURN(*layout.mutable_element(), flattener.Flatten(last[0], {type, members - 1}, 0));
   layout.set_array_offset(module.Decoration(type, spv::DecorationOffset, members - 1).value_or(0));
+  // Members need not be declared in the order of their offsets.
+  if (layout.array_offset() < ExtentOf(layout.fields())) {
+    if (last.op == spv::OpTypeArray) return LayoutOfBlock(entry, type, /*resizable=*/false);
+    return Damaged(fmt::format("the runtime array of block %{} overlaps another member", type));
+  }
   layout.set_array_stride(module.Decoration(last.id, spv::DecorationArrayStride).value_or(0));
   layout.set_array_length(flattener.Length(last));
   if (layout.array_stride() == 0 || layout.array_stride() < ExtentOf(layout.element())) {

@@ -1,3 +1,4 @@
+#include "kernel/launch/module_index.h"
 #include "tests/unit/spirv/kernels.h"
 
 namespace wgtune::spirv {
@@ -121,6 +122,22 @@ TEST(LayoutTest, ListsConstantsWithTheirDefaults) {
   EXPECT_THAT(found, ElementsAre("id: 2 name: \"ON\" type: BOOL default_bits: 1",
                                  "id: 3 name: \"SHIFT\" type: I32 default_bits: 4294967295",
                                  "id: 9 name: \"SLOPE\" type: F32 default_bits: 1056964608"));
+}
+
+TEST(LayoutTest, AnArrayThatIsDeclaredLastButLiesFirstDoesNotEndItsBlock) {
+  const auto module_with = [](const std::string& array) {
+    return Glsl(
+        "layout(binding = 0) buffer Data { layout(offset = 64) float b; layout(offset = 0) " +
+        array + "; }; void main() { a[1] = b; }");
+  };
+  const v1::BlockLayout block = KernelOf(module_with("float a[4]")).resources(0).block();
+  EXPECT_EQ(block.array_offset(), 68U);
+  EXPECT_EQ(block.array_stride(), 0U);
+
+  // As for a module that is newer than the validator.
+  const Module unvalidated = Module::Parse(module_with("float a[]")).value();
+  EXPECT_THAT(Analyze(unvalidated, *unvalidated.FindEntry("").value()).status().ToString(),
+              testing::HasSubstr("overlaps another member"));
 }
 
 }  // namespace
