@@ -4,9 +4,11 @@
 #include <string>
 
 #include "kernel/launch/dims.h"
-#include "kernel/launch/module_constants.h"
 
 namespace wgtune::spirv {
+
+class Constants;
+class Module;
 
 struct SharedOverrun {
   uint32_t variable = 0;

@@ -47,8 +47,7 @@ TEST(SharedOverrunTest, FindsTheFirstSizeThatPassesAFixedArray) {
            "atomicAdd(row[int(id)], 1);",
            "if (global >= n) return; row[id] = 1;",
            "if (v[global] > 0) v[0] = 1; else row[id] = 2;",
-           "uint sum = 0; for (uint i = id; i < n; i += gl_WorkGroupSize.x) sum += v[i]; row[id] = "
-           "sum;",
+           "uint s = 0; for (uint i = id; i < n; i += gl_WorkGroupSize.x) s += v[i]; row[id] = s;",
            "uint sum = 0; for (uint i = 0; i < 100000; ++i) sum += v[i]; row[id] = sum;",
            "for (uint k = 0; k < n; k += 64) { row[id] = v[k + id]; barrier(); }",
            "if (subgroupElect()) sums[gl_SubgroupID] = 1;",
