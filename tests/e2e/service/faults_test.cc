@@ -30,8 +30,7 @@ void main() {
     // lavapipe ends a loop after 65,535 turns, so each is long enough for even the smallest slice
     // of the range to outlast the daemon's patience.
 #define FOUR(steps) steps steps steps steps
-#define STEPS FOUR(FOUR(FOUR(value = value * 3 + n / (value | 1);)))
-    for (uint turn = 0; turn < 16 * n; ++turn) { STEPS STEPS }
+    for (uint turn = 0; turn < 16 * n; ++turn) { FOUR(FOUR(value = value * 3 + n / (value | 1);)) }
 #endif
   }
   dst[i] = value;
@@ -44,7 +43,7 @@ class FaultsTest : public ServiceTest {
     daemon_.options().environment["ASAN_OPTIONS"] =
         std::string(std::getenv("ASAN_OPTIONS")) + ":handle_segv=0:handle_sigbus=0";
     daemon_.Restart();
-    v1::JobSpec spec = Doubling(1 << 18, sizes);
+    v1::JobSpec spec = Doubling(1 << 20, sizes);
     spec.set_module_sha256(daemon_.Upload(CompileGlsl(kFaulty, {"-D" + fault})));
     return spec;
   }
