@@ -43,7 +43,7 @@ class FaultsTest : public ServiceTest {
     daemon_.options().environment["ASAN_OPTIONS"] =
         std::string(std::getenv("ASAN_OPTIONS")) + ":handle_segv=0:handle_sigbus=0";
     daemon_.Restart();
-    v1::JobSpec spec = Doubling(1 << 20, sizes);
+    v1::JobSpec spec = Doubling(1'000'000, sizes);
     spec.set_module_sha256(daemon_.Upload(CompileGlsl(kFaulty, {"-D" + fault})));
     return spec;
   }
