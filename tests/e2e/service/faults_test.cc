@@ -43,8 +43,10 @@ class FaultsTest : public ServiceTest {
     daemon_.options().environment["ASAN_OPTIONS"] =
         std::string(std::getenv("ASAN_OPTIONS")) + ":handle_segv=0:handle_sigbus=0";
     daemon_.Restart();
-    v1::JobSpec spec = Doubling(1'000'000, sizes);
+    v1::JobSpec spec = Doubling(1 << 18, sizes);
     spec.set_module_sha256(daemon_.Upload(CompileGlsl(kFaulty, {"-D" + fault})));
+    // Under ASan a hang can outlast the default budget, which would leave sizes untried.
+    spec.set_budget_ms(250'000);
     return spec;
   }
 
