@@ -50,9 +50,7 @@ constexpr KnownExtension kKnownExtensions[] = {
 Features::Features(const vk::raii::PhysicalDevice& adapter, bool robust, bool statistics)
     : api_version_(adapter.getProperties().apiVersion) {
   using Subgroups = vk::PhysicalDeviceSubgroupProperties;
-  subgroup_operations_ = adapter.getProperties2<vk::PhysicalDeviceProperties2, Subgroups>()
-                             .get<Subgroups>()
-                             .supportedOperations;
+  subgroups_ = adapter.getProperties2<vk::PhysicalDeviceProperties2, Subgroups>().get<Subgroups>();
   std::set<std::string> offered;
   for (const vk::ExtensionProperties& extension : adapter.enumerateDeviceExtensionProperties()) {
     offered.insert(extension.extensionName.data());
@@ -92,7 +90,7 @@ bool Features::HasExtension(std::string_view name) const {
 const char* Features::Lacks(uint32_t capability) const {
   const auto need = [](bool supported, const char* name) { return supported ? nullptr : name; };
   const auto subgroup = [&](vk::SubgroupFeatureFlagBits operation, const char* name) {
-    return need(static_cast<bool>(subgroup_operations_ & operation), name);
+    return need(static_cast<bool>(subgroups_.supportedOperations & operation), name);
   };
   const auto extension = [&](std::string_view owner, int flag, const char* name) {
     const auto block = blocks_.find(owner);

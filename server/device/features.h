@@ -27,6 +27,7 @@ class Features {
 
   bool HasExtension(std::string_view name) const;
   bool device_addresses() const { return v12_.bufferDeviceAddress; }
+  uint32_t subgroup_size() const { return subgroups_.subgroupSize; }
 
   // FailedPrecondition, naming the feature, if the kernel needs one that the device lacks.
   absl::Status CheckSupports(const v1::Kernel& kernel) const;
@@ -43,7 +44,7 @@ class Features {
   const char* Lacks(uint32_t capability) const;
 
   uint32_t api_version_;
-  vk::SubgroupFeatureFlags subgroup_operations_;
+  vk::PhysicalDeviceSubgroupProperties subgroups_;
   vk::PhysicalDeviceFeatures2 core_;
   vk::PhysicalDeviceVulkan11Features v11_;
   vk::PhysicalDeviceVulkan12Features v12_;

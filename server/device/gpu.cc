@@ -8,11 +8,6 @@ Gpu::Gpu(const vk::raii::PhysicalDevice& adapter, bool robust, bool statistics)
     : adapter_(adapter),
       is_cpu_(adapter.getProperties().deviceType == vk::PhysicalDeviceType::eCpu),
       limits_(adapter.getProperties().limits),
-      subgroup_size_(
-          adapter
-              .getProperties2<vk::PhysicalDeviceProperties2, vk::PhysicalDeviceSubgroupProperties>()
-              .get<vk::PhysicalDeviceSubgroupProperties>()
-              .subgroupSize),
       memory_(adapter.getMemoryProperties()),
       features_(adapter, robust, statistics) {
   // A CPU's device memory comes from malloc, which otherwise learns to keep large blocks once

@@ -17,7 +17,6 @@ class Gpu {
   const vk::PhysicalDeviceLimits& limits() const { return limits_; }
   const Features& features() const { return features_; }
   bool is_cpu() const { return is_cpu_; }
-  uint32_t subgroup_size() const { return subgroup_size_; }
   uint32_t queue_family() const { return queue_family_; }
   uint32_t timestamp_bits() const { return timestamp_bits_; }
 
@@ -29,7 +28,6 @@ class Gpu {
   const vk::raii::PhysicalDevice& adapter_;
   bool is_cpu_;
   vk::PhysicalDeviceLimits limits_;
-  uint32_t subgroup_size_;
   vk::PhysicalDeviceMemoryProperties memory_;
   Features features_;
   uint32_t queue_family_ = 0;

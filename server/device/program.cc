@@ -4,7 +4,6 @@
 
 #include "kernel/pipeline/pipeline.h"
 #include "server/device/vulkan_status.h"
-#include "server/spirv/specialize.h"
 
 namespace wgtune::device {
 
@@ -24,17 +23,18 @@ std::string Pipelines::Blob() const {
   return {data.begin(), data.end()};
 }
 
-Program::Program(const Gpu& gpu, v1::Kernel kernel, v1::Options options, v1::Layout layout)
+Program::Program(const Gpu& gpu, v1::Kernel kernel, v1::Options options, v1::Layout layout,
+                 v1::Launch trusted)
     : gpu_(gpu),
       kernel_(std::move(kernel)),
       options_(std::move(options)),
-      layout_(gpu, std::move(layout)) {}
+      layout_(gpu, std::move(layout)),
+      trusted_(std::move(trusted)),
+      trusted_overrun_(std::async(std::launch::deferred, [this] { return OverrunOf(trusted_); })) {}
 
-absl::StatusOr<std::shared_ptr<const Program>> Program::Make(const Gpu& gpu,
-                                                             const v1::Kernel& kernel,
-                                                             const Modules& modules,
-                                                             const v1::Options& options,
-                                                             const v1::Layout& layout) {
+absl::StatusOr<std::shared_ptr<const Program>> Program::Make(
+    const Gpu& gpu, const v1::Kernel& kernel, const Modules& modules, const v1::Options& options,
+    const v1::Layout& layout, const v1::Launch& trusted) {
   RETURN_IF_ERROR(gpu.features().CheckSupports(kernel));
   if (options.protected_access() &&
       !gpu.features().HasExtension(VK_EXT_PIPELINE_PROTECTED_ACCESS_EXTENSION_NAME)) {
@@ -42,11 +42,15 @@ absl::StatusOr<std::shared_ptr<const Program>> Program::Make(const Gpu& gpu,
         "options.protected_access: this device lacks VK_EXT_pipeline_protected_access");
   }
   RETURN_IF_ERROR(CheckLayout(gpu, layout, kernel));
-  std::shared_ptr<Program> program(new Program(gpu, kernel, options, layout));
+  std::shared_ptr<Program> program(new Program(gpu, kernel, options, layout, trusted));
   for (const auto& [sha256, code] : modules) {
     std::vector<uint32_t> words(code.size() / 4);
     std::memcpy(words.data(), code.data(), words.size() * 4);
-    program->modules_.emplace(sha256, Module{code, gpu.device().createShaderModule({{}, words})});
+    Module module = {code, gpu.device().createShaderModule({{}, words})};
+    if (kernel.shared_bytes() != 0 || kernel.specialized_arrays()) {
+      ASSIGN_OR_RETURN(module.specializer, spirv::Specializer::Of(code));
+    }
+    program->modules_.emplace(sha256, std::move(module));
   }
   return program;
 }
@@ -54,7 +58,7 @@ absl::StatusOr<std::shared_ptr<const Program>> Program::Make(const Gpu& gpu,
 absl::StatusOr<std::shared_ptr<const Program>> Program::CopyTo(const Gpu& gpu) const {
   Modules modules;
   for (const auto& [sha256, module] : modules_) modules[sha256] = module.code;
-  return Make(gpu, kernel_, modules, options_, layout_.description());
+  return Make(gpu, kernel_, modules, options_, layout_.description(), trusted_);
 }
 
 v1::Recipe Program::RecipeFor(const v1::Launch& launch, const v1::Region& region) const {
@@ -70,37 +74,36 @@ std::string Program::KeyOf(const v1::Launch& launch) const {
 absl::Status Program::CheckSharedMemory(const Module& module, const v1::Recipe& recipe) const {
   uint64_t bytes = kernel_.shared_bytes();
   if (kernel_.specialized_arrays()) {
-    ASSIGN_OR_RETURN(bytes, spirv::SharedBytesWhenSpecialized(module.code, recipe));
+    ASSIGN_OR_RETURN(bytes, module.specializer->SharedBytesOf(recipe));
   }
   const uint32_t limit = gpu_.limits().maxComputeSharedMemorySize;
   if (bytes <= limit) return absl::OkStatus();
   return BadInput("needs {} bytes of shared memory, and the device has {}", bytes, limit);
 }
 
-absl::Status Program::CheckSharedIndices(const v1::Launch& launch,
-                                         const v1::Launch& trusted) const {
-  const auto overrun_of =
-      [&](const v1::Launch& each) -> absl::StatusOr<std::optional<spirv::SharedOverrun>> {
-    for (const v1::Region& region : each.regions()) {
-      ASSIGN_OR_RETURN(auto overrun,
-                       spirv::SharedOverrunWhenSpecialized(
-                           modules_.at(each.module_sha256()).code, RecipeFor(each, region),
-                           ToDims(region.local()), gpu_.subgroup_size()));
-      if (overrun) return overrun;
-    }
-    return std::nullopt;
-  };
+Program::Overrun Program::OverrunOf(const v1::Launch& launch) const {
+  for (const v1::Region& region : launch.regions()) {
+    const spirv::Specializer& specializer = *modules_.at(launch.module_sha256()).specializer;
+    ASSIGN_OR_RETURN(auto overrun,
+                     specializer.SharedOverrunOf(RecipeFor(launch, region), ToDims(region.local()),
+                                                 gpu_.features().subgroup_size()));
+    if (overrun) return overrun;
+  }
+  return std::nullopt;
+}
+
+absl::Status Program::CheckSharedIndices(const v1::Launch& launch) const {
   if (kernel_.shared_bytes() == 0) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const auto found, overrun_of(launch));
+  ASSIGN_OR_RETURN(const auto found, OverrunOf(launch));
   if (!found) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const auto allowed, overrun_of(trusted));
+  ASSIGN_OR_RETURN(const auto allowed, trusted_overrun_.get());
   if (allowed && allowed->variable == found->variable &&
       found->index - found->length <= allowed->index - allowed->length) {
     return absl::OkStatus();
   }
   return BadInput("takes element {} of {} in the shared array {}{}", found->index, found->length,
                   found->array,
-                  trusted.regions().empty() ? "; name a `baseline` that fits it" : "");
+                  trusted_.regions().empty() ? "; name a `baseline` that fits it" : "");
 }
 
 absl::StatusOr<std::shared_ptr<const Pipelines>> Program::Build(const v1::Launch& launch,

@@ -7,12 +7,11 @@
 namespace wgtune::device {
 
 Session::Session(Engine& engine, CompilePool& pool, std::shared_ptr<const Program> program,
-                 const worker::OpenRequest& request)
+                 worker::Workload workload)
     : engine_(engine),
       program_(std::move(program)),
-      workload_(request.workload()),
-      trusted_(request.trusted()),
-      variants_(program_, trusted_, pool, engine.gpu.is_cpu()) {}
+      workload_(std::move(workload)),
+      variants_(program_, pool, engine.gpu.is_cpu()) {}
 
 absl::StatusOr<std::unique_ptr<Session>> Session::Open(Engine& engine, CompilePool& pool,
                                                        const worker::OpenRequest& request) {
@@ -23,9 +22,9 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(Engine& engine, CompilePo
   ASSIGN_OR_RETURN(
       std::shared_ptr<const Program> program,
       Program::Make(engine.gpu, workload.kernel(), request.modules(), workload.options(),
-                    ReflectedLayout(workload.kernel(), workload.bindings())));
+                    ReflectedLayout(workload.kernel(), workload.bindings()), request.trusted()));
   RETURN_IF_ERROR(Workspace::CheckSupported(engine.gpu, workload));
-  std::unique_ptr<Session> session(new Session(engine, pool, std::move(program), request));
+  std::unique_ptr<Session> session(new Session(engine, pool, std::move(program), workload));
   for (const worker::Variant& variant : request.variants()) session->variants_.Add(variant);
   return session;
 }
@@ -129,8 +128,7 @@ absl::StatusOr<worker::RunReply> Session::Run(const worker::RunRequest& request,
   Runnable runnable{request.variant(), nullptr};
   const bool first_run = request.has_variant() && !std::exchange(has_run_, true);
   if (first_run) {
-    RETURN_IF_ERROR(
-        Within("baseline", program_->CheckSharedIndices(request.variant().launch(), trusted_)));
+    RETURN_IF_ERROR(Within("baseline", program_->CheckSharedIndices(request.variant().launch())));
   }
   if (request.has_variant()) {
     ASSIGN_OR_RETURN(runnable.pipelines,

@@ -31,7 +31,7 @@ class Session {
 
  private:
   Session(Engine& engine, CompilePool& pool, std::shared_ptr<const Program> program,
-          const worker::OpenRequest& request);
+          worker::Workload workload);
 
   // Puts the workload on the device, unless it is there.
   absl::Status Load();
@@ -40,7 +40,6 @@ class Session {
   Engine& engine_;
   std::shared_ptr<const Program> program_;
   worker::Workload workload_;
-  v1::Launch trusted_;
   Variants variants_;
   Uploads uploads_;
   std::optional<Workspace> workspace_;

@@ -16,7 +16,6 @@ struct Variants::Shared {
   void Compile(const worker::Variant& variant, uint32_t thread);
 
   std::shared_ptr<const Program> program;
-  v1::Launch trusted;
   std::mutex mutex;
   std::condition_variable finished;
   std::map<uint32_t, Slot> slots;
@@ -32,7 +31,7 @@ void Variants::Shared::Compile(const worker::Variant& variant, uint32_t thread) 
     lock.unlock();
     const auto start = std::chrono::steady_clock::now();
     pipelines = Catching([&]() -> decltype(pipelines) {
-      RETURN_IF_ERROR(program->CheckSharedIndices(variant.launch(), trusted));
+      RETURN_IF_ERROR(program->CheckSharedIndices(variant.launch()));
       return program->Build(variant.launch());
     });
     const std::chrono::duration<float, std::milli> took = std::chrono::steady_clock::now() - start;
@@ -52,11 +51,9 @@ void Variants::Shared::Compile(const worker::Variant& variant, uint32_t thread) 
   finished.notify_all();
 }
 
-Variants::Variants(std::shared_ptr<const Program> program, v1::Launch trusted, CompilePool& pool,
-                   bool quiet)
+Variants::Variants(std::shared_ptr<const Program> program, CompilePool& pool, bool quiet)
     : shared_(std::make_shared<Shared>()), pool_(pool), quiet_(quiet) {
   shared_->program = std::move(program);
-  shared_->trusted = std::move(trusted);
 }
 
 Variants::~Variants() {

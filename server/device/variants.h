@@ -14,9 +14,8 @@ namespace wgtune::device {
 class Variants {
  public:
   // On a CPU device compiling would disturb the timings, so with `quiet` nothing is reported until
-  // all is compiled. `trusted` is as in OpenRequest. `pool` must outlive it.
-  Variants(std::shared_ptr<const Program> program, v1::Launch trusted, CompilePool& pool,
-           bool quiet);
+  // all is compiled. `pool` must outlive it.
+  Variants(std::shared_ptr<const Program> program, CompilePool& pool, bool quiet);
   Variants(const Variants&) = delete;
   Variants& operator=(const Variants&) = delete;
   ~Variants();

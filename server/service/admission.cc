@@ -39,7 +39,8 @@ absl::Status CheckInputs(storage::Connection& db, const v1::JobSpec& spec) {
   return absl::OkStatus();
 }
 
-storage::JobKeys KeysOf(const v1::SubmitRequest& request, const PreparedJob& prepared) {
+storage::JobKeys KeysOf(const v1::SubmitRequest& request, const PreparedJob& prepared,
+                        const worker::Variant& baseline) {
   storage::Fingerprint asked;
   asked.Add(request.spec()).Add(request.has_pin() ? LabelOf(request.pin()) : "");
   // What is left of the spec decides how a candidate becomes a launch.
@@ -50,7 +51,7 @@ storage::JobKeys KeysOf(const v1::SubmitRequest& request, const PreparedJob& pre
   work.clear_max_evaluations();
   work.clear_exhaustive();
   storage::Fingerprint measured;
-  measured.Add(work).Add(prepared.plan.workload()).Add(prepared.baseline);
+  measured.Add(work).Add(prepared.plan.workload()).Add(baseline);
   const v1::DeviceKey& device = prepared.device.key();
   return {asked.Add(device).Finish(), measured.Add(device).Finish()};
 }
@@ -155,9 +156,9 @@ absl::StatusOr<std::shared_ptr<const PreparedJob>> Admission::Prepare(
     RETURN_IF_ERROR(
         Within("pin " + LabelOf(request.pin()), plan.VariantOf(request.pin()).status()));
   }
-  ASSIGN_OR_RETURN(worker::Variant baseline, plan.VariantOf(plan.baseline()));
-  PreparedJob prepared = {plan, std::move(baseline), device, {}, UploadsOf(request.spec())};
-  prepared.keys = KeysOf(request, prepared);
+  ASSIGN_OR_RETURN(const worker::Variant baseline, plan.VariantOf(plan.baseline()));
+  PreparedJob prepared = {plan, device, {}, UploadsOf(request.spec())};
+  prepared.keys = KeysOf(request, prepared, baseline);
   if (const v1::Kernel& kernel = plan.workload().kernel(); kernel.has_resizable()) {
     prepared.uploads.insert(kernel.resizable().module_sha256());
   }

@@ -161,7 +161,7 @@ absl::Status ServeRequests(Parts& parts, const Caller& caller, DispatchWriter& s
   ASSIGN_OR_RETURN(const ReadyWorker worker, parts.workers.Ready(request.device(), caller.uid));
   const v1::Device& device = worker.devices->selected;
   ASSIGN_OR_RETURN(const plan::Plan plan, parts.admission.PlanOf(request.spec(), device));
-  ASSIGN_OR_RETURN(auto session, WorkerSession::Open(worker.process, parts.store, plan, nullptr));
+  ASSIGN_OR_RETURN(auto session, WorkerSession::Open(worker.process, parts.store, plan));
   Dispatcher dispatcher(parts, plan, device, std::move(session));
   RETURN_IF_ERROR(dispatcher.Serve(request, stream));
   while (stream.Read(&request)) {

@@ -160,7 +160,7 @@ absl::StatusOr<v1::Explanation> ExplainOnWorker(Parts& parts, const Caller& call
   {
     const std::lock_guard turn(parts.explaining);
     if (cancelled()) return absl::CancelledError();
-    ASSIGN_OR_RETURN(auto session, WorkerSession::Open(worker.process, parts.store, plan, nullptr));
+    ASSIGN_OR_RETURN(auto session, WorkerSession::Open(worker.process, parts.store, plan));
     RETURN_IF_ERROR(MeasurePaths(plan, *session, absl::Seconds(parts.settings.worker_timeout_s),
                                  cancelled, explanation));
   }

@@ -22,7 +22,6 @@ namespace wgtune::service {
 // A request that has been checked against a device.
 struct PreparedJob {
   plan::Plan plan;
-  worker::Variant baseline;
   v1::Device device;
   storage::JobKeys keys;
   std::set<std::string> uploads;

@@ -105,8 +105,9 @@ absl::Status JobRunner::OpenSession(Attempt& attempt) {
     record.keys = prepared->keys;
   }
   attempt.sentry.reset();
-  ASSIGN_OR_RETURN(attempt.session, WorkerSession::Open(attempt.worker.process, store_,
-                                                        prepared->plan, &prepared->baseline));
+  ASSIGN_OR_RETURN(attempt.session,
+                   WorkerSession::Open(attempt.worker.process, store_, prepared->plan,
+                                       WorkerSession::First::kCompileBaseline));
   attempt.sentry.emplace(*attempt.session, record.request.spec());
   return absl::OkStatus();
 }

@@ -21,14 +21,12 @@ worker::VariantRequest AboutVariant(uint32_t id) {
 
 absl::StatusOr<std::unique_ptr<WorkerSession>> WorkerSession::Open(
     std::shared_ptr<WorkerProcess> process, storage::Store& store, const plan::Plan& plan,
-    const worker::Variant* variant) {
+    First first) {
   worker::OpenRequest request;
   *request.mutable_workload() = plan.workload();
-  if (variant != nullptr) *request.add_variants() = *variant;
-  if (!plan.baseline_guessed()) {
-    ASSIGN_OR_RETURN(worker::Variant baseline, plan.VariantOf(plan.baseline()));
-    request.mutable_trusted()->Swap(baseline.mutable_launch());
-  }
+  ASSIGN_OR_RETURN(const worker::Variant baseline, plan.VariantOf(plan.baseline()));
+  if (first == First::kCompileBaseline) *request.add_variants() = baseline;
+  if (!plan.baseline_guessed()) *request.mutable_trusted() = baseline.launch();
   const v1::Kernel& kernel = plan.workload().kernel();
   for (const std::string& sha256 : {kernel.module_sha256(), kernel.resizable().module_sha256()}) {
     if (sha256.empty()) continue;

@@ -12,11 +12,13 @@ namespace wgtune::service {
 // A plan's buffers and pipelines in a worker, which are freed with this object.
 class WorkerSession final : public tuning::Bench {
  public:
-  // Starts compiling `variant`, if there is one, and then supplies the plan's inputs.
+  enum class First { kCompileBaseline, kNothing };
+
+  // Does what is `first`, and then supplies the plan's inputs.
   static absl::StatusOr<std::unique_ptr<WorkerSession>> Open(std::shared_ptr<WorkerProcess> process,
                                                              storage::Store& store,
                                                              const plan::Plan& plan,
-                                                             const worker::Variant* variant);
+                                                             First first = First::kNothing);
   ~WorkerSession() override;
 
   // Variants that drivers have compiled for all sessions so far, whichever worker had them.

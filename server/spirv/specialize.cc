@@ -37,9 +37,13 @@ absl::Status CheckDescriptorCounts(const EntryPoint& entry, const Constants& con
 
 }  // namespace
 
-absl::StatusOr<uint64_t> SharedBytesWhenSpecialized(std::string_view module,
-                                                    const v1::Recipe& recipe) {
-  ASSIGN_OR_RETURN(const Module parsed, Module::Parse(module));
+absl::StatusOr<Specializer> Specializer::Of(std::string_view module) {
+  ASSIGN_OR_RETURN(Module parsed, Module::Parse(module));
+  return Specializer(std::make_shared<const Module>(std::move(parsed)));
+}
+
+absl::StatusOr<uint64_t> Specializer::SharedBytesOf(const v1::Recipe& recipe) const {
+  const Module& parsed = *module_;
   ASSIGN_OR_RETURN(const Instruction* op_entry_point, parsed.FindEntry(recipe.entry()));
   const Constants constants = ConstantsOf(parsed, recipe);
   for (const Instruction& array : parsed.globals()) {
@@ -56,11 +60,10 @@ absl::StatusOr<uint64_t> SharedBytesWhenSpecialized(std::string_view module,
   return SharedBytes(entry, constants);
 }
 
-absl::StatusOr<std::optional<SharedOverrun>> SharedOverrunWhenSpecialized(std::string_view module,
-                                                                          const v1::Recipe& recipe,
+absl::StatusOr<std::optional<SharedOverrun>> Specializer::SharedOverrunOf(const v1::Recipe& recipe,
                                                                           const Dims& local,
-                                                                          uint32_t subgroup) {
-  ASSIGN_OR_RETURN(const Module parsed, Module::Parse(module));
+                                                                          uint32_t subgroup) const {
+  const Module& parsed = *module_;
   ASSIGN_OR_RETURN(const Instruction* op_entry_point, parsed.FindEntry(recipe.entry()));
   return FindSharedOverrun(parsed, (*op_entry_point)[1], ConstantsOf(parsed, recipe), local,
                            recipe.subgroup() != 0 ? recipe.subgroup() : subgroup);

@@ -123,8 +123,9 @@ absl::Status RunModule(const std::string& input, World& /*world*/) {
     value.set_id(constant.id());
     value.set_bits(~constant.default_bits());
   }
-  spirv::SharedBytesWhenSpecialized(input, recipe).IgnoreError();
-  spirv::SharedOverrunWhenSpecialized(input, recipe, {48, 3, 2}, 32).IgnoreError();
+  ASSIGN_OR_RETURN(const auto specializer, spirv::Specializer::Of(input));
+  specializer.SharedBytesOf(recipe).IgnoreError();
+  specializer.SharedOverrunOf(recipe, {48, 3, 2}, 32).IgnoreError();
 
   // The daemon itself, which must not crash, plans with what the worker says of a module.
   UsePlan(JobThatSetsMembers(kernel), kernel, nullptr).IgnoreError();

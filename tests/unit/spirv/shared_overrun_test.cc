@@ -14,7 +14,8 @@ std::string OverrunAt(const std::string& module, const Dims& local) {
     constant.set_id(axis);
     constant.set_bits(local[axis]);
   }
-  const auto found = SharedOverrunWhenSpecialized(module, recipe, local, /*subgroup=*/32).value();
+  const auto found =
+      Specializer::Of(module).value().SharedOverrunOf(recipe, local, /*subgroup=*/32).value();
   return found ? fmt::format("element {} of {} in {}", found->index, found->length, found->array)
                : "";
 }

@@ -16,7 +16,7 @@ absl::StatusOr<uint64_t> SharedWith(const std::string& module,
     constant.set_bits(static_cast<uint32_t>(value));
     constant.set_size(4);
   }
-  return SharedBytesWhenSpecialized(module, recipe);
+  return Specializer::Of(module).value().SharedBytesOf(recipe);
 }
 
 TEST(SpecializeTest, SharedMemoryFollowsTheConstants) {
@@ -46,11 +46,11 @@ TEST(SpecializeTest, ADescriptorArrayCannotOutgrowItsLayout) {
   v1::Layout::Binding& binding = *recipe.mutable_layout()->add_sets()->add_bindings();
   binding.set_binding(1);
   binding.set_count(2);
-  EXPECT_TRUE(SharedBytesWhenSpecialized(module, recipe).ok());
+  EXPECT_TRUE(Specializer::Of(module).value().SharedBytesOf(recipe).ok());
   v1::ConstantValue& length = *recipe.add_constants();
   length.set_id(3);
   length.set_bits(3);
-  EXPECT_THAT(std::string(SharedBytesWhenSpecialized(module, recipe).status().message()),
+  EXPECT_THAT(std::string(Specializer::Of(module).value().SharedBytesOf(recipe).status().message()),
               HasSubstr("binding 0.1 an array of 3 descriptors, but it has 2"));
 }
 

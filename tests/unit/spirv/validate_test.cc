@@ -145,7 +145,7 @@ TEST(ValidateTest, SurvivesDamageThatNoValidatorSees) {
       ++(reflection.ok() ? understood : refused);
       if (!reflection.ok()) continue;
       ASSERT_TRUE(v1::Kernel().ParseFromString(reflection->kernel.SerializeAsString()));
-      SharedBytesWhenSpecialized(BytesOf(words), {}).IgnoreError();
+      Specializer::Of(BytesOf(words)).value().SharedBytesOf({}).IgnoreError();
     }
   }
   EXPECT_GT(understood, 100);
