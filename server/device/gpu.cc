@@ -1,7 +1,5 @@
 #include "server/device/gpu.h"
 
-#include <malloc.h>
-
 namespace wgtune::device {
 
 Gpu::Gpu(const vk::raii::PhysicalDevice& adapter, bool robust, bool statistics)
@@ -10,10 +8,6 @@ Gpu::Gpu(const vk::raii::PhysicalDevice& adapter, bool robust, bool statistics)
       limits_(adapter.getProperties().limits),
       memory_(adapter.getMemoryProperties()),
       features_(adapter, robust, statistics) {
-  // A CPU's device memory comes from malloc, which otherwise learns to keep large blocks once
-  // freed.
-  if (is_cpu_) mallopt(M_MMAP_THRESHOLD, 1 << 20);
-
   // The first family that can compute and time is the one that most applications submit to.
   const std::vector<vk::QueueFamilyProperties> families = adapter.getQueueFamilyProperties();
   const auto family = std::ranges::find_if(families, [](const vk::QueueFamilyProperties& each) {

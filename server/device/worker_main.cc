@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/server_posix.h>
-#include <malloc.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -72,9 +71,8 @@ void RunWorker(int socket_fd, uint32_t device) {
   grpc::AddInsecureChannelFromFd(server.get(), dup(socket_fd));
 
   pollfd hang_up = {.fd = socket_fd, .events = POLLRDHUP};
-  // Pipelines of all ages leave holes in the heap, which the allocator would otherwise keep.
-  constexpr int kTrimEveryMs = 20'000;
-  while (poll(&hang_up, 1, kTrimEveryMs) <= 0) malloc_trim(0);
+  while (poll(&hang_up, 1, -1) <= 0) {
+  }
   // No destructor runs, since one could wait for a kernel that hangs.
   _exit(0);
 }

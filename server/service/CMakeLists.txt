@@ -54,5 +54,10 @@ target_link_libraries(wgtune_service PRIVATE PkgConfig::systemd prometheus-cpp::
 
 wgtune_program(wgtuned SOURCES config_file.cc flags.cc main.cc
   LINK wgtune_service wgtune_device wgtune_manual tomlplusplus::tomlplusplus)
+# ASan brings its own allocator.
+if(NOT WGTUNE_SANITIZE)
+  target_sources(wgtuned PRIVATE allocator.cc)
+  target_link_libraries(wgtuned PRIVATE PkgConfig::jemalloc)
+endif()
 set_property(SOURCE flags.cc PROPERTY COMPILE_DEFINITIONS WGTUNE_VERSION="${PROJECT_VERSION}")
 install(TARGETS wgtuned)

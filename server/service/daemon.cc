@@ -1,6 +1,5 @@
 #include "server/service/daemon.h"
 
-#include <malloc.h>
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -22,9 +21,6 @@ namespace {
 
 // Returns a descriptor that is readable once the daemon has been told to stop.
 UniqueFd SetUpProcess() {
-  // Each stream has a thread, and each of glibc's arenas, eight to a core, keeps megabytes of the
-  // largest messages that have passed through it.
-  mallopt(M_ARENA_MAX, 4);
   umask(S_IRWXG | S_IRWXO);
   signal(SIGPIPE, SIG_IGN);
   // A parent that ignores this would pass that on, and the worker could not be waited for.

@@ -2,7 +2,6 @@
 
 #include <absl/strings/escaping.h>
 #include <google/protobuf/util/time_util.h>
-#include <malloc.h>
 #include <spdlog/spdlog.h>
 
 #include "kernel/launch/candidate.h"
@@ -51,9 +50,6 @@ absl::Status JobRunner::StartOtherRunners(const std::shared_ptr<const Devices>& 
 }
 
 absl::Status JobRunner::RunAll() {
-  // The allocator otherwise keeps its peak, for as long as the daemon is busy or idles after.
-  constexpr int kJobsBetweenTrims = 16;
-  uint64_t jobs_run = 0;
   while (true) {
     ASSIGN_OR_RETURN(const ReadyWorker own, parts_.supervisor.Ready());
     RETURN_IF_ERROR(StartOtherRunners(own.devices));
@@ -71,14 +67,12 @@ absl::Status JobRunner::RunAll() {
       if (queue_.IsRunning(attempt.job.record.job.id())) queue_.Release(device_, nullptr);
       RETURN_IF_ERROR(status);
       parts_.janitor.Wake();
-      if (++jobs_run % kJobsBetweenTrims == 0) malloc_trim(0);
       continue;
     }
     if (!retunes) break;
     ASSIGN_OR_RETURN(const bool more, parts_.retuner.RetuneNextStalePin(device_, stale_pins_));
     if (!more) break;
   }
-  malloc_trim(0);
   return absl::OkStatus();
 }
 

@@ -36,6 +36,11 @@ double ResidentMiB(pid_t pid) {
   return pages * getpagesize() / (1 << 20);
 }
 
+std::string MedianAndMost(std::vector<double> readings) {
+  std::ranges::sort(readings);
+  return fmt::format("{:>14.1f}{:>8.1f}", readings[readings.size() / 2], readings.back());
+}
+
 class Soak {
  public:
   explicit Soak(e2e::Daemon& daemon) : daemon_(daemon), workload_(daemon) {}
@@ -49,13 +54,22 @@ class Soak {
     for (int seed = 0; seed < kClients; ++seed) {
       clients.emplace_back([this, seed](const std::stop_token& stop) { Mix(stop, seed); });
     }
-    fmt::print("{:>8}{:>12}{:>12}{:>8}\n", "seconds", "daemon MiB", "worker MiB", "queued");
+    fmt::print("{:>8}{:>14}{:>8}{:>14}{:>8}{:>8}\n", "seconds", "daemon MiB", "most", "worker MiB",
+               "most", "queued");
     const Clock::time_point start = Clock::now();
     for (int tenth = 1; tenth <= 10; ++tenth) {
-      while (Clock::now() < start + milliseconds(100) * seconds * tenth) KeepALongJobRunning();
+      // Buffers come and go with the streams, so a single reading would say little.
       const v1::DaemonStatus status = daemon_.Status();
-      fmt::print("{:>8.1f}{:>12.1f}{:>12.1f}{:>8}\n", MillisecondsSince(start) / 1000,
-                 ResidentMiB(status.pid()), ResidentMiB(status.worker_pid()), status.queued_jobs());
+      std::vector<double> daemon_mib;
+      std::vector<double> worker_mib;
+      do {
+        KeepALongJobRunning();
+        daemon_mib.push_back(ResidentMiB(status.pid()));
+        worker_mib.push_back(ResidentMiB(status.worker_pid()));
+      } while (Clock::now() < start + milliseconds(100) * seconds * tenth);
+      fmt::print("{:>8.1f}{}{}{:>8}\n", MillisecondsSince(start) / 1000,
+                 MedianAndMost(std::move(daemon_mib)), MedianAndMost(std::move(worker_mib)),
+                 status.queued_jobs());
       std::fflush(stdout);
     }
     for (std::jthread& client : clients) client.request_stop();
