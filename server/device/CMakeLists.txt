@@ -18,6 +18,7 @@ wgtune_library(wgtune_device PCH vulkan
     gpu_lock.cc
     image.cc
     layout.cc
+    logical_device.cc
     memory.cc
     output.cc
     program.cc

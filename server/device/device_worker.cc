@@ -15,8 +15,15 @@ class DeviceWorker::State {
  public:
   explicit State(uint32_t device)
       : found_(std::async(std::launch::async, [this, device] { return Find(device); })) {
-    opening_ =
-        std::jthread([this] { Catching([this] { return EngineFor({}).status(); }).IgnoreError(); });
+    opening_ = std::jthread([this] { Wake().IgnoreError(); });
+  }
+
+  absl::Status Wake() {
+    return Catching([this]() -> absl::Status {
+      ASSIGN_OR_RETURN(const auto device, DeviceFor({}));
+      device->engine().clocks.StartRaising();
+      return absl::OkStatus();
+    });
   }
 
   // Does not wait for the device to open, which takes much longer than finding it.
@@ -26,21 +33,17 @@ class DeviceWorker::State {
   }
 
   // Robustness is a property of a VkDevice, so there is one for each choice that has been used.
-  absl::StatusOr<Gpu*> GpuFor(const v1::Options& options) {
+  absl::StatusOr<std::shared_ptr<LogicalDevice>> DeviceFor(const v1::Options& options) {
     RETURN_IF_ERROR(found_.get());
-    LazyEngine& lazy = engines_[options.robustness()];
-    const std::lock_guard lock(lazy.mutex);
-    if (!lazy.gpu) lazy.gpu.emplace(adapters_->selected(), options.robustness());
-    return &*lazy.gpu;
-  }
-
-  // Only running a kernel needs this much: building a blob takes no memory and no queue.
-  absl::StatusOr<Engine*> EngineFor(const v1::Options& options) {
-    ASSIGN_OR_RETURN(Gpu * gpu, GpuFor(options));
-    LazyEngine& lazy = engines_[options.robustness()];
-    const std::lock_guard lock(lazy.mutex);
-    if (!lazy.engine) lazy.engine.emplace(*gpu, *gpu_lock_);
-    return &*lazy.engine;
+    // Declared before the lock, so that it is closed outside it.
+    std::shared_ptr<LogicalDevice> worn;
+    const std::scoped_lock lock(mutex_);
+    std::shared_ptr<LogicalDevice>& device = devices_[options.robustness()];
+    if (!device || device->worn()) {
+      worn = std::exchange(device, std::make_shared<LogicalDevice>(
+                                       adapters_->selected(), options.robustness(), *gpu_lock_));
+    }
+    return device;
   }
 
   uint64_t Add(std::shared_ptr<Session> session) {
@@ -71,23 +74,20 @@ class DeviceWorker::State {
     return Catching([&]() -> absl::StatusOr<Reply> { return call(*session); });
   }
 
-  void ListWaitingSessions(worker::DescribeReply& reply) {
+  void DescribeUse(worker::DescribeReply& reply) {
     const std::scoped_lock lock(mutex_);
+    for (const auto& device : devices_) {
+      if (!device) continue;
+      reply.set_shared_pipelines(std::max(reply.shared_pipelines(), device->shared().size()));
+    }
     for (const auto& [id, thread] : callers_) {
       if (gpu_lock_->HoldsUp(thread)) reply.add_waiting_sessions(id);
     }
   }
 
   CompilePool& pool() { return pool_; }
-  SharedPipelines& shared() { return shared_; }
 
  private:
-  struct LazyEngine {
-    std::mutex mutex;
-    std::optional<Gpu> gpu;
-    std::optional<Engine> engine;
-  };
-
   absl::Status Find(uint32_t device) {
     return Catching([&]() -> absl::Status {
       ASSIGN_OR_RETURN(adapters_, Adapters::Find(device));
@@ -101,10 +101,9 @@ class DeviceWorker::State {
 
   std::optional<Adapters> adapters_;
   std::optional<GpuLock> gpu_lock_;
-  std::array<LazyEngine, 2> engines_;
-  SharedPipelines shared_;
   CompilePool pool_;
   std::mutex mutex_;
+  std::array<std::shared_ptr<LogicalDevice>, 2> devices_;
   std::map<uint64_t, std::shared_ptr<Session>> sessions_;
   // The thread in each session that has a call under way.
   std::map<uint64_t, std::thread::id> callers_;
@@ -123,29 +122,25 @@ absl::StatusOr<worker::DescribeReply> DeviceWorker::Describe(const worker::Empty
   reply.mutable_devices()->Add(adapters->descriptions().begin(), adapters->descriptions().end());
   reply.set_pipelines_built(Pipelines::built());
   reply.set_live_pipelines(Pipelines::alive());
-  reply.set_shared_pipelines(state_->shared().size());
   reply.set_shared_pipeline_limit(SharedPipelines::kLimit);
-  state_->ListWaitingSessions(reply);
+  state_->DescribeUse(reply);
   return reply;
 }
 
 absl::StatusOr<worker::Empty> DeviceWorker::Wake(const worker::Empty& /*request*/) {
-  return Catching([&]() -> absl::StatusOr<worker::Empty> {
-    ASSIGN_OR_RETURN(Engine * engine, state_->EngineFor({}));
-    engine->clocks.StartRaising();
-    return worker::Empty();
-  });
+  RETURN_IF_ERROR(state_->Wake());
+  return worker::Empty();
 }
 
 absl::StatusOr<worker::Blob> DeviceWorker::BuildBlob(const worker::BuildBlobRequest& request) {
   return Catching([&]() -> absl::StatusOr<worker::Blob> {
-    ASSIGN_OR_RETURN(const Gpu* gpu, state_->GpuFor(request.options()));
+    ASSIGN_OR_RETURN(const auto device, state_->DeviceFor(request.options()));
     worker::Blob blob;
     *blob.mutable_layout() =
         request.has_layout() ? request.layout() : ReflectedLayout(request.kernel());
     Program::Modules modules;
     modules[request.launch().module_sha256()] = request.module();
-    ASSIGN_OR_RETURN(const auto program, Program::Make(*gpu, request.kernel(), modules,
+    ASSIGN_OR_RETURN(const auto program, Program::Make(device->gpu(), request.kernel(), modules,
                                                        request.options(), blob.layout()));
     ASSIGN_OR_RETURN(const auto pipelines, program->Build(request.launch()));
     blob.set_data(pipelines->Blob());
@@ -155,8 +150,8 @@ absl::StatusOr<worker::Blob> DeviceWorker::BuildBlob(const worker::BuildBlobRequ
 
 absl::StatusOr<worker::Session> DeviceWorker::Open(const worker::OpenRequest& request) {
   return Catching([&]() -> absl::StatusOr<worker::Session> {
-    ASSIGN_OR_RETURN(Engine * engine, state_->EngineFor(request.workload().options()));
-    ASSIGN_OR_RETURN(auto opened, Session::Open(*engine, state_->pool(), request));
+    ASSIGN_OR_RETURN(const auto device, state_->DeviceFor(request.workload().options()));
+    ASSIGN_OR_RETURN(auto opened, Session::Open(device, state_->pool(), request));
     worker::Session session;
     session.set_id(state_->Add(std::move(opened)));
     return session;
@@ -203,8 +198,8 @@ absl::StatusOr<worker::FollowReply> DeviceWorker::Follow(const worker::FollowReq
 }
 
 absl::StatusOr<worker::RunReply> DeviceWorker::Run(const worker::RunRequest& request) {
-  return state_->In<worker::RunReply>(
-      request.session(), [&](Session& session) { return session.Run(request, state_->shared()); });
+  return state_->In<worker::RunReply>(request.session(),
+                                      [&](Session& session) { return session.Run(request); });
 }
 
 }  // namespace wgtune::device

@@ -6,14 +6,16 @@
 
 namespace wgtune::device {
 
-Session::Session(Engine& engine, CompilePool& pool, std::shared_ptr<const Program> program,
-                 worker::Workload workload)
-    : engine_(engine),
+Session::Session(std::shared_ptr<LogicalDevice> device, CompilePool& pool,
+                 std::shared_ptr<const Program> program, worker::Workload workload)
+    : device_(std::move(device)),
+      engine_(device_->engine()),
       program_(std::move(program)),
       workload_(std::move(workload)),
-      variants_(program_, pool, engine.gpu.is_cpu()) {}
+      variants_(device_, program_, pool) {}
 
-absl::StatusOr<std::unique_ptr<Session>> Session::Open(Engine& engine, CompilePool& pool,
+absl::StatusOr<std::unique_ptr<Session>> Session::Open(const std::shared_ptr<LogicalDevice>& device,
+                                                       CompilePool& pool,
                                                        const worker::OpenRequest& request) {
   const worker::Workload& workload = request.workload();
   if (workload.options().protected_access()) {
@@ -21,10 +23,10 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(Engine& engine, CompilePo
   }
   ASSIGN_OR_RETURN(
       std::shared_ptr<const Program> program,
-      Program::Make(engine.gpu, workload.kernel(), request.modules(), workload.options(),
+      Program::Make(device->gpu(), workload.kernel(), request.modules(), workload.options(),
                     ReflectedLayout(workload.kernel(), workload.bindings()), request.trusted()));
-  RETURN_IF_ERROR(Workspace::CheckSupported(engine.gpu, workload));
-  std::unique_ptr<Session> session(new Session(engine, pool, std::move(program), workload));
+  RETURN_IF_ERROR(Workspace::CheckSupported(device->gpu(), workload));
+  std::unique_ptr<Session> session(new Session(device, pool, std::move(program), workload));
   for (const worker::Variant& variant : request.variants()) session->variants_.Add(variant);
   return session;
 }
@@ -121,8 +123,7 @@ absl::StatusOr<Memory*> Session::MemoryHolding(uint32_t index, uint64_t offset, 
                   bytes, size, offset);
 }
 
-absl::StatusOr<worker::RunReply> Session::Run(const worker::RunRequest& request,
-                                              SharedPipelines& shared) {
+absl::StatusOr<worker::RunReply> Session::Run(const worker::RunRequest& request) {
   RETURN_IF_ERROR(Load());
   uploads_.clear();
   Runnable runnable{request.variant(), nullptr};
@@ -132,7 +133,7 @@ absl::StatusOr<worker::RunReply> Session::Run(const worker::RunRequest& request,
   }
   if (request.has_variant()) {
     ASSIGN_OR_RETURN(runnable.pipelines,
-                     shared.Get(*program_, request.variant().launch(), request.blob()));
+                     device_->shared().Get(*program_, request.variant().launch(), request.blob()));
   }
   for (const v1::Patch& patch : request.push()) workspace_->Push(patch);
 

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "server/device/examiner.h"
-#include "server/device/shared_pipelines.h"
+#include "server/device/logical_device.h"
 #include "server/device/variants.h"
 
 namespace wgtune::device {
@@ -15,8 +15,9 @@ namespace wgtune::device {
 // worker.proto, to be made one at a time.
 class Session {
  public:
-  // `engine` and `pool` must outlive it.
-  static absl::StatusOr<std::unique_ptr<Session>> Open(Engine& engine, CompilePool& pool,
+  // `pool` must outlive it.
+  static absl::StatusOr<std::unique_ptr<Session>> Open(const std::shared_ptr<LogicalDevice>& device,
+                                                       CompilePool& pool,
                                                        const worker::OpenRequest& request);
 
   ~Session();
@@ -27,16 +28,17 @@ class Session {
   absl::StatusOr<worker::MeasureReply> Measure(const worker::MeasureRequest& request);
   absl::StatusOr<worker::Blob> GetBlob(uint32_t id);
   absl::StatusOr<worker::FollowReply> Follow(const worker::FollowRequest& request);
-  absl::StatusOr<worker::RunReply> Run(const worker::RunRequest& request, SharedPipelines& shared);
+  absl::StatusOr<worker::RunReply> Run(const worker::RunRequest& request);
 
  private:
-  Session(Engine& engine, CompilePool& pool, std::shared_ptr<const Program> program,
-          worker::Workload workload);
+  Session(std::shared_ptr<LogicalDevice> device, CompilePool& pool,
+          std::shared_ptr<const Program> program, worker::Workload workload);
 
   // Puts the workload on the device, unless it is there.
   absl::Status Load();
   absl::StatusOr<Memory*> MemoryHolding(uint32_t index, uint64_t offset, uint64_t size);
 
+  std::shared_ptr<LogicalDevice> device_;
   Engine& engine_;
   std::shared_ptr<const Program> program_;
   worker::Workload workload_;

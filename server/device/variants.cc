@@ -15,6 +15,7 @@ struct Variants::Shared {
 
   void Compile(const worker::Variant& variant, uint32_t thread);
 
+  std::shared_ptr<LogicalDevice> device;
   std::shared_ptr<const Program> program;
   std::mutex mutex;
   std::condition_variable finished;
@@ -51,8 +52,10 @@ void Variants::Shared::Compile(const worker::Variant& variant, uint32_t thread) 
   finished.notify_all();
 }
 
-Variants::Variants(std::shared_ptr<const Program> program, CompilePool& pool, bool quiet)
-    : shared_(std::make_shared<Shared>()), pool_(pool), quiet_(quiet) {
+Variants::Variants(std::shared_ptr<LogicalDevice> device, std::shared_ptr<const Program> program,
+                   CompilePool& pool)
+    : shared_(std::make_shared<Shared>()), pool_(pool), quiet_(program->gpu().is_cpu()) {
+  shared_->device = std::move(device);
   shared_->program = std::move(program);
 }
 

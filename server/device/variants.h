@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "server/device/compile_pool.h"
+#include "server/device/logical_device.h"
 #include "server/device/workspace.h"
 #include "wgtune/worker/worker.pb.h"
 
@@ -13,9 +14,9 @@ namespace wgtune::device {
 // The variants of one session, compiled in the background. Destroying it drops them all.
 class Variants {
  public:
-  // On a CPU device compiling would disturb the timings, so with `quiet` nothing is reported until
-  // all is compiled. `pool` must outlive it.
-  Variants(std::shared_ptr<const Program> program, CompilePool& pool, bool quiet);
+  // `program` is on `device`. `pool` must outlive it.
+  Variants(std::shared_ptr<LogicalDevice> device, std::shared_ptr<const Program> program,
+           CompilePool& pool);
   Variants(const Variants&) = delete;
   Variants& operator=(const Variants&) = delete;
   ~Variants();
@@ -35,6 +36,8 @@ class Variants {
 
   std::shared_ptr<Shared> shared_;
   CompilePool& pool_;
+  // On a CPU device compiling would disturb the timings, so nothing is reported until all is
+  // compiled.
   bool quiet_;
 };
 

@@ -24,6 +24,7 @@ absl::StatusOr<v1::DaemonStatus> ReportStatus(Parts& parts) {
   status.set_device_error(MessageOf(devices.status()));
   status.set_worker_restarts(parts.workers.restarts());
   status.set_pipelines_built(counters.pipelines_built() + parts.workers.PipelinesBuiltByOthers());
+  status.set_live_pipelines(counters.live_pipelines());
   status.set_dispatch_streams(parts.dispatch_streams.open());
   status.set_uptime_s(absl::ToDoubleSeconds(absl::Now() - parts.started));
 

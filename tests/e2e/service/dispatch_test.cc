@@ -109,6 +109,34 @@ TEST_F(DispatchTest, ClientsShareOnePipelineAndTheirBuffersGoWithThem) {
   EXPECT_TRUE(Eventually([&] { return daemon_.Status().dispatch_streams() == 0; }));
 }
 
+TEST_F(DispatchTest, AStreamKeepsItsBuffersWhenLavapipesDeviceIsRenewed) {
+  PinAt(Doubling(4), 32);
+  std::optional<DispatchCall> early(daemon_);
+  early->Open(Doubling(4));
+  Must(early->Send(R"(writes { name: "src" data: "\x0a\0\0\0" } run: true)"));
+  ASSERT_EQ(CacheNamed("pipelines").used(), 1U);
+
+  v1::GetPipelineRequest request;
+  *request.mutable_look_up() = LookUpOf(256);
+  v1::ConstantValue& bias = *request.mutable_look_up()->mutable_problem()->add_constants();
+  bias.set_id(7);
+  for (uint32_t bits = 1; bits <= 1000; ++bits) {
+    bias.set_bits(bits);
+    ASSERT_EQ(Must(daemon_.Call(&Stub::GetPipeline, request)).no_blob_reason(), "");
+  }
+  EXPECT_EQ(CacheNamed("pipelines").used(), 0U) << "the new device has run nothing yet";
+
+  constexpr char kRunAndRead[] = R"(run: true reads: "dst")";
+  DispatchCall late(daemon_);
+  late.Open(Doubling(4));
+  EXPECT_THAT(WordsRead(Must(early->Send(kRunAndRead))), ElementsAre(20, 2, 4, 6));
+  EXPECT_EQ(daemon_.Status().live_pipelines(), 1U);
+  early.reset();
+  EXPECT_TRUE(Eventually([&] { return daemon_.Status().live_pipelines() == 0; }));
+  EXPECT_THAT(WordsRead(Must(late.Send(kRunAndRead))), ElementsAre(0, 2, 4, 6));
+  EXPECT_EQ(daemon_.Status().worker_restarts(), 0U);
+}
+
 TEST_F(DispatchTest, RunsWhileAJobDoes) {
   const uint32_t id = Must(daemon_.Submit(LongDoubling())).id();
   AwaitMeasurements(id);

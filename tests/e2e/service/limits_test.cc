@@ -109,6 +109,15 @@ TEST_F(LimitsTest, EvictionSparesWhatPinsAndUnfinishedJobsNeed) {
   EXPECT_EQ(LookUp(LookUpOf(64)).source(), v1::LookUpReply::PIN);
 }
 
+TEST_F(LimitsTest, NoPipelineOfASweepOutlivesIt) {
+  const uint32_t id = Must(daemon_.Submit(LongDoubling())).id();
+  AwaitMeasurements(id);
+  EXPECT_GT(daemon_.Status().live_pipelines(), 1U);
+  Must(daemon_.Call(&Stub::Cancel, WithId<v1::JobRequest>(id)));
+  PinAt(Doubling(256), 16);
+  EXPECT_TRUE(Eventually([&] { return daemon_.Status().live_pipelines() == 0; }));
+}
+
 TEST_F(LimitsTest, TenThousandDistinctSizesLeaveTheCachesAtTheirLimits) {
   PinAt(Doubling(256), 16);
   for (uint32_t n = 1; n <= 10'000; ++n) {
