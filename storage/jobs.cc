@@ -26,12 +26,12 @@ void PutCandidate(Connection& db, uint32_t job_id, int place, const v1::Candidat
 absl::StatusOr<uint32_t> AddJob(Connection& db, const JobRecord& record,
                                 const std::set<std::string>& uploads) {
   const uint32_t id = *db.One<uint32_t>(
-      "INSERT INTO jobs (name, state, origin, owner, device, turn, request_id, request_key, "
-      "workload_key, job, submit_request) "
-      "VALUES (?, 0, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?) RETURNING id",
-      record.job.name(), record.origin, record.job.owner(), record.device, LastTurn(db) + 1,
-      record.request.request_id(), record.keys.request, record.keys.workload, record.job,
-      record.request);
+      "INSERT INTO jobs (name, state, origin, owner, device, model, turn, request_id, "
+      "request_key, workload_key, job, submit_request) "
+      "VALUES (?, 0, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?) RETURNING id",
+      record.job.name(), record.origin, record.job.owner(), record.device, record.model,
+      LastTurn(db) + 1, record.request.request_id(), record.keys.request, record.keys.workload,
+      record.job, record.request);
   RETURN_IF_ERROR(HoldUploads(db, id, uploads));
   return id;
 }
@@ -103,13 +103,14 @@ std::vector<v1::Candidate> GetCandidates(Connection& db, uint32_t job_id) {
 
 absl::StatusOr<JobRecord> GetJobRecord(Connection& db, uint32_t job_id) {
   Rows row = db.Query(
-      "SELECT id, job, submit_request, origin, request_key, workload_key, device, searched_ms "
-      "FROM jobs WHERE id = ?",
+      "SELECT id, job, submit_request, origin, request_key, workload_key, device, model, "
+      "searched_ms FROM jobs WHERE id = ?",
       job_id);
   if (!row.Next()) return Error(absl::StatusCode::kNotFound, "there is no job {}", job_id);
   return JobRecord{JobIn(row),           row.Get<v1::SubmitRequest>(2),
                    row.Get<Origin>(3),   {row.Get<std::string>(4), row.Get<std::string>(5)},
-                   row.Get<uint32_t>(6), row.Get<int64_t>(7)};
+                   row.Get<uint32_t>(6), row.Get<std::string>(7),
+                   row.Get<int64_t>(8)};
 }
 
 absl::StatusOr<v1::Job> GetJob(Connection& db, uint32_t job_id) {
@@ -147,8 +148,28 @@ bool HasWaitingNewcomer(Connection& db, const JobRecord& running) {
       .has_value();
 }
 
-uint32_t LastDeviceWithJobs(Connection& db) {
-  return *db.One<uint32_t>("SELECT max(device) FROM jobs WHERE state = 0");
+bool PlaceJobs(Connection& db, const std::vector<std::string>& models,
+               const std::set<uint32_t>& busy) {
+  std::vector<std::pair<uint32_t, std::string>> queues;
+  for (Rows rows = db.Query("SELECT DISTINCT device, model FROM jobs WHERE state = 0");
+       rows.Next();) {
+    queues.emplace_back(rows.Get<uint32_t>(0), rows.Get<std::string>(1));
+  }
+  bool moved = false;
+  for (const auto& queue : queues) {
+    const auto suits = [&](const std::string& model) {
+      return queue.second.empty() || queue.second == model;
+    };
+    const uint32_t from = queue.first;
+    if (busy.contains(from) || (from < models.size() && suits(models[from]))) continue;
+    const auto first = std::ranges::find_if(models, suits);
+    const uint32_t to = first == models.end() ? kNoDevice : first - models.begin();
+    if (to == from) continue;
+    db.Execute("UPDATE jobs SET device = ? WHERE state = 0 AND device = ? AND model = ?", to, from,
+               queue.second);
+    moved = true;
+  }
+  return moved;
 }
 
 std::optional<uint32_t> JobWithRequestId(Connection& db, uint32_t owner, const std::string& id) {

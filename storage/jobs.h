@@ -25,14 +25,19 @@ struct JobKeys {
   std::string workload;
 };
 
+// The place of jobs whose device has gone.
+inline constexpr uint32_t kNoDevice = UINT32_MAX;
+
 struct JobRecord {
   // Without spec and candidates.
   v1::Job job;
   v1::SubmitRequest request;
   Origin origin = Origin::kUser;
   JobKeys keys;
-  // Whose queue it is in: a place in the list of devices.
+  // Whose queue it is in: a place in the list of devices, or kNoDevice.
   uint32_t device = 0;
+  // ModelOf the device that it is for.
+  std::string model;
   // The part of its budget that it had used when it was last interrupted.
   int64_t searched_ms = 0;
 };
@@ -69,8 +74,11 @@ std::vector<v1::Job> ListJobs(Connection& db, const Page& page);
 std::optional<uint32_t> NextJob(Connection& db, uint32_t device);
 // Whether a job that has yet to run would be ahead of `running`, if that one yielded.
 bool HasWaitingNewcomer(Connection& db, const JobRecord& running);
-// 0 if no job is unfinished.
-uint32_t LastDeviceWithJobs(Connection& db);
+// `models` has the model at each place. Moves the unfinished jobs whose place has another than
+// theirs to the first that has it, or to kNoDevice, unless their place is `busy`. Returns whether
+// it moved any.
+bool PlaceJobs(Connection& db, const std::vector<std::string>& models,
+               const std::set<uint32_t>& busy);
 std::optional<uint32_t> JobWithRequestId(Connection& db, uint32_t owner, const std::string& id);
 uint32_t CountUnfinishedJobs(Connection& db, Origin origin);
 std::optional<uint32_t> NewestJobWithRequest(Connection& db, const std::string& key,

@@ -6,16 +6,13 @@
 
 #include "kernel/launch/dims.h"
 #include "kernel/status/errors.h"
+#include "storage/device_model.h"
 #include "storage/fingerprint.h"
 #include "storage/jobs.h"
 #include "storage/pin_history.h"
 
 namespace wgtune::storage {
 namespace {
-
-std::string ModelOf(const v1::DeviceKey& device) {
-  return fmt::format("{:x}:{:x}", device.vendor_id(), device.device_id());
-}
 
 std::string DriverOf(const v1::DeviceKey& device) {
   return fmt::format("{:x}:{}", device.driver_version(), device.pipeline_cache_uuid());

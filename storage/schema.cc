@@ -171,6 +171,10 @@ CREATE TRIGGER blob_added AFTER INSERT ON blobs BEGIN
   UPDATE usage SET blob_bytes = blob_bytes + length(new.data); END;
 CREATE TRIGGER blob_dropped AFTER DELETE ON blobs BEGIN
   UPDATE usage SET blob_bytes = blob_bytes - length(old.data); END;
+)sql",
+                                       R"sql(
+-- Of the job's device. Empty in older jobs, which run on whatever is at their place.
+ALTER TABLE jobs ADD COLUMN model TEXT NOT NULL DEFAULT '';
 )sql"};
 
 constexpr int kVersion = std::size(kMigrations);

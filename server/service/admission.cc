@@ -9,6 +9,7 @@
 #include "server/service/job_result.h"
 #include "server/service/pin_state.h"
 #include "server/service/upload_parts.h"
+#include "storage/device_model.h"
 #include "storage/fingerprint.h"
 #include "storage/pins.h"
 #include "storage/uploads.h"
@@ -181,6 +182,7 @@ absl::StatusOr<v1::Job> Admission::Admit(const v1::SubmitRequest& request, stora
 
   const plan::Plan& plan = prepared->plan;
   record.keys = prepared->keys;
+  record.model = storage::ModelOf(prepared->device.key());
   record.job.set_device(prepared->device.name());
   *record.job.mutable_global() = plan.problem().global();
   *record.job.mutable_baseline() = plan.baseline();

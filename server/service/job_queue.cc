@@ -1,6 +1,7 @@
 #include "server/service/job_queue.h"
 
 #include "server/service/job_result.h"
+#include "storage/device_model.h"
 
 namespace wgtune::service {
 namespace {
@@ -30,16 +31,20 @@ JobQueue::Lane* JobQueue::LaneRunning(uint32_t id) {
   return nullptr;
 }
 
-void JobQueue::Announce(uint32_t device, uint32_t id, std::shared_ptr<const PreparedJob> prepared) {
-  const std::scoped_lock lock(mutex_);
+JobQueue::Lane& JobQueue::Wake(uint32_t device) {
   // A device that is new gets its runner from the first.
   if (!lanes_.contains(device)) lanes_[0].announced = true;
   Lane& lane = lanes_[device];
-  lane.handed_over = {id, std::move(prepared)};
   lane.announced = true;
   lane.idle_since = absl::InfiniteFuture();
   lane.obstacle = absl::OkStatus();
   changed_.notify_all();
+  return lane;
+}
+
+void JobQueue::Announce(uint32_t device, uint32_t id, std::shared_ptr<const PreparedJob> prepared) {
+  const std::scoped_lock lock(mutex_);
+  Wake(device).handed_over = {id, std::move(prepared)};
 }
 
 absl::StatusOr<v1::Job> JobQueue::Get(uint32_t id) {
@@ -60,12 +65,22 @@ void JobQueue::Refresh(v1::Job& job) {
 }
 
 absl::StatusOr<v1::Job> JobQueue::Stored(uint32_t id, absl::Status& obstacle) {
+  // The lock keeps the job from being moved to another device meanwhile.
+  std::unique_lock lock(mutex_);
   ASSIGN_OR_RETURN(storage::JobRecord record, store_.Read(storage::GetJobRecord, id));
-  if (record.job.state() != v1::Job::QUEUED) return Get(id);
-  const std::scoped_lock lock(mutex_);
+  if (record.job.state() != v1::Job::QUEUED) {
+    lock.unlock();
+    return Get(id);
+  }
   const auto lane = lanes_.find(record.device);
   // With no device at all, only the first has a runner.
   obstacle = (lane != lanes_.end() ? lane->second : lanes_[0]).obstacle;
+  if (record.device == storage::kNoDevice && placed_by_) {
+    obstacle =
+        Error(absl::StatusCode::kFailedPrecondition,
+              "its device, {}, is gone; restart the daemon once that is back, or cancel the job",
+              record.job.device());
+  }
   return std::move(record.job);
 }
 
@@ -149,6 +164,24 @@ void JobQueue::Stop() {
   const std::lock_guard lock(mutex_);
   stopping_ = true;
   changed_.notify_all();
+}
+
+absl::Status JobQueue::Place(const std::shared_ptr<const Devices>& devices) {
+  const std::scoped_lock lock(mutex_);
+  if (devices == placed_by_) return absl::OkStatus();
+  std::vector<std::string> models;
+  for (const v1::Device& device : devices->all.devices())
+    models.push_back(storage::ModelOf(device.key()));
+  // A job must not move while it runs, so its queue is left to its own runner's next call.
+  std::set<uint32_t> busy;
+  for (const auto& [device, lane] : lanes_) {
+    if (lane.running) busy.insert(device);
+  }
+  ASSIGN_OR_RETURN(const bool moved, store_.Write(storage::PlaceJobs, models, busy));
+  if (busy.empty()) placed_by_ = devices;
+  for (uint32_t device = 0; moved && device < models.size(); ++device) Wake(device);
+  Turn();
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::optional<TakenJob>> JobQueue::Take(uint32_t device) {

@@ -13,7 +13,7 @@
 
 #include "server/plan/plan.h"
 #include "server/service/pin_feed.h"
-#include "server/service/worker_process.h"
+#include "server/service/supervisor.h"
 #include "storage/jobs.h"
 #include "storage/store.h"
 
@@ -58,8 +58,10 @@ class JobQueue {
   absl::Time idle_since();
   void Stop();
 
-  // For a device's runner. It calls Take until there is no job, or it cannot go on because of
-  // `obstacle`, and then Rest, which returns whether there is reason to try again.
+  // For a device's runner. It calls Place and Take until there is no job, or it cannot go on
+  // because of `obstacle`, and then Rest, which returns whether there is reason to try again. Place
+  // puts each job in the queue of its own device's model, since devices come, go and change places.
+  absl::Status Place(const std::shared_ptr<const Devices>& devices);
   absl::StatusOr<std::optional<TakenJob>> Take(uint32_t device);
   bool Rest(uint32_t device, absl::Status obstacle);
   // The worker that a cancel may have to kill.
@@ -90,8 +92,9 @@ class JobQueue {
     uint32_t cancelled_id = 0;
   };
 
-  // These two need the mutex held. The second is null unless the job is running.
+  // These three need the mutex held. The last is null unless the job is running.
   void Turn();
+  Lane& Wake(uint32_t device);
   Lane* LaneRunning(uint32_t id);
   // The stored job, without candidates unless it has finished. If it is queued, `obstacle` gets
   // what holds its device up.
@@ -105,6 +108,8 @@ class JobQueue {
   Clock clock_;
   std::atomic<bool> stopping_ = false;
   std::map<uint32_t, Lane> lanes_ = {{0, {}}};
+  // The list by which all jobs have been placed.
+  std::shared_ptr<const Devices> placed_by_;
   // The latest job to finish, which spares its watchers a reading back.
   std::shared_ptr<const v1::Job> finished_;
 };

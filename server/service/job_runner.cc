@@ -38,25 +38,19 @@ JobRunner::JobRunner(Parts& parts, uint32_t device)
         }
       }) {}
 
-absl::Status JobRunner::StartOtherRunners(const std::shared_ptr<const Devices>& devices) {
-  if (device_ != 0 || devices == devices_with_runners_) return absl::OkStatus();
-  // A device that has gone still gets one, to tell the watchers of its jobs.
-  ASSIGN_OR_RETURN(const uint32_t last_with_jobs, store_.Read(storage::LastDeviceWithJobs));
-  while (others_.size() < std::max<size_t>(last_with_jobs, devices->all.devices_size() - 1)) {
+void JobRunner::StartOtherRunners(const v1::ListDevicesReply& all) {
+  while (device_ == 0 && std::cmp_less(others_.size() + 1, all.devices_size())) {
     others_.push_back(std::make_unique<JobRunner>(parts_, others_.size() + 1));
   }
-  devices_with_runners_ = devices;
-  return absl::OkStatus();
 }
 
 absl::Status JobRunner::RunAll() {
   while (true) {
     ASSIGN_OR_RETURN(const ReadyWorker own, parts_.supervisor.Ready());
-    RETURN_IF_ERROR(StartOtherRunners(own.devices));
+    RETURN_IF_ERROR(queue_.Place(own.devices));
     const v1::ListDevicesReply& all = own.devices->all;
-    if (std::cmp_greater_equal(device_, all.devices_size())) {
-      return Error(absl::StatusCode::kFailedPrecondition, "Vulkan device {} is gone", device_);
-    }
+    StartOtherRunners(all);
+    if (std::cmp_greater_equal(device_, all.devices_size())) break;
     const v1::DeviceKey& key = all.devices(device_).key();
     const bool retunes = PlaceOfModel(all, key) == device_;
     if (retunes) RETURN_IF_ERROR(parts_.retuner.MarkStalePins(key, stale_pins_));

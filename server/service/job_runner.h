@@ -27,9 +27,10 @@ class JobRunner {
     bool yielded = false;
   };
 
+  void StartOtherRunners(const v1::ListDevicesReply& all);
+
   // These fail only where the runner cannot go on: with no device, or no store.
   absl::Status RunAll();
-  absl::Status StartOtherRunners(const std::shared_ptr<const Devices>& devices);
   absl::Status Run(Attempt& attempt);
   absl::Status GetWorker(Attempt& attempt);
   // After a loss of the worker. Leaves `loss` OK if the job is to go on, and else why it fails.
@@ -46,7 +47,6 @@ class JobRunner {
   JobQueue& queue_;
   const uint32_t device_;
   Retuner::Cursor stale_pins_;
-  std::shared_ptr<const Devices> devices_with_runners_;
   std::vector<std::unique_ptr<JobRunner>> others_;
   TaskQueue journal_{"storing a round"};
   std::jthread thread_;

@@ -18,6 +18,7 @@ set_property(SOURCE client.cc process.cc vulkan_environment.cc PROPERTY COMPILE_
   WGTUNE_SOURCES="${PROJECT_SOURCE_DIR}"
   WGTUNE_GLSLC="${Vulkan_GLSLC_EXECUTABLE}"
   WGTUNE_LAVAPIPE="${lavapipe}"
+  WGTUNE_RADV="${radv}"
   WGTUNE_TEST_DRIVER="${CMAKE_CURRENT_BINARY_DIR}/test_driver.json")
 
 add_library(wgtune_test_driver MODULE test_driver.cc)

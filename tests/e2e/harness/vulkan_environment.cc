@@ -20,6 +20,13 @@ Environment FaultyLavapipe(const std::string& fault) {
   return {{"VK_ICD_FILENAMES", WGTUNE_TEST_DRIVER}, {"WGTUNE_TEST_FAULT", fault}};
 }
 
+Environment NullRadv() {
+  Environment environment = ValidatedLavapipe();
+  environment["VK_ICD_FILENAMES"] = WGTUNE_RADV;
+  environment["RADV_FORCE_FAMILY"] = "navi21";
+  return environment;
+}
+
 Environment NoVulkanDevice() { return {{"VK_ICD_FILENAMES", "/dev/null/none.json"}}; }
 
 bool ValidationWasActive(const std::string& output) {

@@ -20,6 +20,9 @@ Environment SteadyLavapipe();
 // `fault`: "compile-crashes", "compile-hangs", "compile-fails" or "device-lost".
 Environment FaultyLavapipe(const std::string& fault);
 
+// RADV's null device alone, under the same layer. It compiles for real, but runs nothing.
+Environment NullRadv();
+
 // No Vulkan driver at all.
 Environment NoVulkanDevice();
 

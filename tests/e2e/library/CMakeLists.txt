@@ -15,7 +15,6 @@ wgtune_test(library_test
     pin_test.cc
   LINK wgtune_harness wgtune_storage wgtune_tampering_proxy wgtune_vulkan_host libwgtune
 )
-set_property(SOURCE blob_test.cc PROPERTY COMPILE_DEFINITIONS WGTUNE_RADV="${radv}")
 
 # The distribution's interpreter is the one that has its grpcio.
 find_program(WGTUNE_PYTHON python3 HINTS /usr/bin REQUIRED)

@@ -8,11 +8,6 @@
 namespace wgtune::e2e {
 namespace {
 
-Environment NullRadv() {
-  return With(ValidatedLavapipe(),
-              {{"VK_ICD_FILENAMES", WGTUNE_RADV}, {"RADV_FORCE_FAMILY", "navi21"}});
-}
-
 class LibraryBlob : public testing::Test {
  protected:
   // Nothing can be tuned there, so a pin from lavapipe is stored again under RADV's key.

@@ -66,19 +66,30 @@ TEST_F(TwoDevicesTest, EachHasItsOwnQueueAndWorker) {
   EXPECT_EQ(daemon_.Status().worker_restarts(), 0U);
 }
 
-TEST_F(TwoDevicesTest, AJobWaitsForItsDeviceAndAnUnknownOneIsRefused) {
+TEST_F(TwoDevicesTest, AJobMovesToATwinOfItsDeviceAndAnUnknownOneIsRefused) {
   for (const char* device : {"2", "-1", "radeon"}) {
     EXPECT_THAT(daemon_.Call(&Stub::Submit, On(device, Doubling(64))),
                 FailsWith(absl::StatusCode::kInvalidArgument, "1 is llvmpipe"));
   }
   const uint32_t id = Must(daemon_.Call(&Stub::Submit, On("1", LongDoubling()))).id();
-  const Environment both = std::exchange(daemon_.options().environment, {});
-  daemon_.Restart();
-  EXPECT_THAT([&] { daemon_.Await(id); },
-              testing::ThrowsMessage<std::runtime_error>(HasSubstr("device 1 is gone")));
-  daemon_.options().environment = both;
+  daemon_.options().environment = {};
   daemon_.Restart();
   EXPECT_EQ(AwaitMeasurements(id).state(), v1::Job::RUNNING);
+}
+
+using ChangingDevicesTest = ServiceTest;
+
+TEST_F(ChangingDevicesTest, AJobWaitsForItsDeviceAndFindsItAtAnotherPlace) {
+  const v1::Job job = Must(daemon_.Submit(LongDoubling()));
+  Environment& environment = daemon_.options().environment = NullRadv();
+  daemon_.Restart();
+  EXPECT_THAT([&] { daemon_.Await(job.id()); },
+              testing::ThrowsMessage<std::runtime_error>(HasSubstr(job.device() + ", is gone")));
+
+  *environment.at("VK_ICD_FILENAMES") += ":" + *ValidatedLavapipe().at("VK_ICD_FILENAMES");
+  daemon_.Restart();
+  ASSERT_EQ(Must(daemon_.Call(&Stub::ListDevices, {})).devices(1).name(), job.device());
+  EXPECT_EQ(AwaitMeasurements(job.id()).state(), v1::Job::RUNNING);
 }
 
 }  // namespace

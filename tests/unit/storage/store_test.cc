@@ -135,6 +135,47 @@ TEST_F(StoreTest, RunningTotalsMatchTheTables) {
   });
 }
 
+TEST_F(StoreTest, QueuedJobsFollowTheirModelsToOtherPlaces) {
+  Do([](Connection& db) {
+    const auto queued = [&](uint32_t device, const char* model) {
+      return Must(AddJob(db, {.device = device, .model = model}, {}));
+    };
+    const std::vector<uint32_t> ids = {queued(0, "a"), queued(1, "a"), queued(2, "b")};
+    const auto places = [&](const std::vector<std::string>& models,
+                            const std::set<uint32_t>& busy = {}) {
+      PlaceJobs(db, models, busy);
+      std::vector<uint32_t> found;
+      found.reserve(ids.size());
+      for (const uint32_t id : ids) found.push_back(Must(GetJobRecord(db, id)).device);
+      return found;
+    };
+    EXPECT_FALSE(PlaceJobs(db, {"a", "a", "b"}, {}));
+    EXPECT_THAT(places({"b", "a"}, {2}), testing::ElementsAre(1, 1, 2));
+    EXPECT_THAT(places({"b", "a"}), testing::ElementsAre(1, 1, 0));
+    EXPECT_THAT(places({"a", "b"}), testing::ElementsAre(0, 0, 1));
+    EXPECT_THAT(places({"b"}), testing::ElementsAre(kNoDevice, kNoDevice, 0));
+    EXPECT_FALSE(PlaceJobs(db, {"b"}, {}));
+    EXPECT_THAT(places({"c", "b", "a"}), testing::ElementsAre(2, 2, 1));
+  });
+}
+
+TEST_F(StoreTest, TheFirstSchemaIsMigratedWithItsPinsAndQueuedJobs) {
+  v1::Pin pin;
+  uint32_t queued = 0;
+  Do([&](Connection& db) {
+    pin = Tuned(db, 8);
+    queued = Must(AddJob(db, {.device = 1}, {}));
+    db.database().exec("ALTER TABLE jobs DROP COLUMN model; PRAGMA user_version = 1");
+  });
+  Reopen();
+  Do([&](Connection& db) {
+    EXPECT_EQ(Must(GetPin(db, pin.id())).SerializeAsString(), pin.SerializeAsString());
+    EXPECT_EQ(Must(GetJob(db, pin.job_id())).candidates_size(), 1);
+    EXPECT_FALSE(PlaceJobs(db, {"a", "b"}, {}));
+    EXPECT_EQ(NextJob(db, 1), queued);
+  });
+}
+
 // Runs every query once.
 void RunEveryQuery(Connection& db, v1::Pin pin) {
   const v1::Problem& problem = pin.problem();
@@ -154,7 +195,7 @@ void RunEveryQuery(Connection& db, v1::Pin pin) {
   CountCrash(db, pin.job_id());
   NextJob(db, 0);
   HasWaitingNewcomer(db, {});
-  LastDeviceWithJobs(db);
+  PlaceJobs(db, {"model"}, {});
   JobWithRequestId(db, 0, "id");
   CountUnfinishedJobs(db, Origin::kMiss);
   NewestJobWithRequest(db, "9", v1::Job::DONE);
