@@ -146,17 +146,17 @@ absl::Status Store::Catching(absl::FunctionRef<absl::Status()> body) {
   try {
     return body();
   } catch (const SQLite::Exception& exception) {
-    switch (exception.getErrorCode()) {
-      case SQLITE_CORRUPT:
-      case SQLITE_NOTADB:
-        damaged_ = true;
-        return Damage(path_, exception.what());
-      case SQLITE_FULL:
-        return absl::ResourceExhaustedError(kDiskFull + path_.string());
-      default:
-        return Error(absl::StatusCode::kInternal, "the database {}: {}", path_.string(),
-                     exception.what());
+    const int code = exception.getErrorCode();
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
+      damaged_ = true;
+      return Damage(path_, exception.what());
     }
+    // The second is the log's index, if another program has removed it.
+    if (code == SQLITE_FULL || exception.getExtendedErrorCode() == SQLITE_IOERR_SHMSIZE) {
+      return absl::ResourceExhaustedError(kDiskFull + path_.string());
+    }
+    return Error(absl::StatusCode::kInternal, "the database {}: {}", path_.string(),
+                 exception.what());
   }
 }
 

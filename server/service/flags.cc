@@ -29,6 +29,21 @@ std::string CheckAddress(const std::string& text) {
   return sound || text.empty() ? "" : "give HOST:PORT, such as 127.0.0.1:9464";
 }
 
+// CLI11's own check lets NaN through, and -1 for an unsigned number.
+std::function<std::string(const std::string&)> Between(double least, double most) {
+  return [=](const std::string& text) {
+    double value = 0;
+    const bool sound = absl::SimpleAtod(text, &value) && value >= least && value <= most;
+    return sound ? "" : fmt::format("give a number from {} to {}", least, most);
+  };
+}
+
+// Turns a size with a unit into bytes.
+std::string ReadSize(std::string& text) {
+  if (text.find_first_of("-.") == std::string::npos) return CLI::AsSizeValue(false)(text);
+  return "give a whole number of a unit, such as 1536MiB";
+}
+
 void DefineBasics(CLI::App& app, Settings& settings) {
   app.add_option("--socket", settings.socket, "The unix socket to listen on; the user's by default")
       ->type_name(kPathType);
@@ -37,7 +52,7 @@ void DefineBasics(CLI::App& app, Settings& settings) {
   app.add_option("--idle-exit", settings.idle_exit_s,
                  "Exit after this long with no client and no job; never by default")
       ->option_text("SECONDS")
-      ->check(CLI::Range(0.0, 1e6));
+      ->check(Between(0.0, 1e6));
   app.add_option("--log-level", settings.log_level, "debug, info (the default), warning or error")
       ->option_text("LEVEL")
       ->check(CLI::IsMember({"debug", "info", "warning", "error"}));
@@ -66,26 +81,29 @@ void DefineAccess(CLI::App& app, Settings& settings) {
 
 void DefineLimits(CLI::App& app, Settings& settings) {
   app.option_defaults()->always_capture_default()->group("Limits");
+  const CLI::Validator size(ReadSize, "");
   app.add_option("--worker-timeout", settings.worker_timeout_s,
                  "Seconds that one step on the device may take")
-      ->check(CLI::Range(0.001, 1e6));
+      ->check(Between(0.001, 1e6));
   app.add_option("--worker-idle", settings.worker_idle_s,
                  "Seconds after which an unused worker of another user or device is ended")
-      ->check(CLI::Range(0.1, 1e6));
+      ->check(Between(0.1, 1e6));
   app.add_option("--time-slice", settings.time_slice_s,
                  "Seconds that a job searches before a new job may go first")
-      ->check(CLI::Range(0.0, 1e6));
+      ->check(Between(0.0, 1e6));
   app.add_option("--max-blob-bytes", settings.max_blob_bytes, "Pipeline cache data to keep")
-      ->transform(CLI::AsSizeValue(false).description(""));
+      ->transform(size);
   app.add_option("--max-upload-bytes", settings.max_spare_upload_bytes,
                  "Modules and inputs to keep that no pin or unfinished job needs")
-      ->transform(CLI::AsSizeValue(false).description(""));
+      ->transform(size);
   app.add_option("--upload-grace", settings.upload_grace_s,
-                 "Seconds after its last use for which an upload is never evicted");
+                 "Seconds after its last use for which an upload is never evicted")
+      ->check(Between(0, 1e9));
   app.add_option("--max-old-jobs", settings.max_old_jobs, "Finished jobs to keep that no pin needs")
-      ->check(CLI::Range(uint64_t{1}, uint64_t{INT64_MAX}).description(""));
+      ->check(Between(1, 1e18));
   app.add_option("--max-dispatch-timings", settings.max_dispatch_timings,
-                 "Timings of Dispatch calls to keep");
+                 "Timings of Dispatch calls to keep")
+      ->check(Between(0, 1e18));
 }
 
 absl::Status ApplyEntry(CLI::App& app, const ConfigEntry& entry,

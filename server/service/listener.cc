@@ -20,8 +20,8 @@ absl::StatusOr<UniqueFd> LockSocketPath(const std::filesystem::path& path) {
   const std::string name = path.string() + ".lock";
   UniqueFd lock(open(name.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR));
   if (!lock.valid()) {
-    return Error(absl::StatusCode::kFailedPrecondition, "cannot listen on {}: {}", path.string(),
-                 std::strerror(errno));
+    return Error(absl::StatusCode::kFailedPrecondition, "cannot open the socket's lock {}: {}",
+                 name, std::strerror(errno));
   }
   // A daemon that holds the lock and does not listen is on its way in or out, so it is waited for.
   const absl::Time deadline = absl::Now() + absl::Seconds(10);

@@ -37,7 +37,8 @@ class Scrape {
 };
 
 void ScrapeStatus(const v1::DaemonStatus& status, Scrape& scrape) {
-  scrape.Family("info", "The version, as a label.").Add(1, {{"version", status.version()}});
+  scrape.Family("info", "The version and the default device, as labels.")
+      .Add(1, {{"version", status.version()}, {"device", status.device()}});
   scrape.Family("uptime_seconds", "Time since the start.").Add(status.uptime_s());
   scrape.Family("device_up", "Whether there is a device.").Add(status.device().empty() ? 0 : 1);
   scrape.Family("jobs_queued", "Jobs that wait.").Add(status.queued_jobs());
@@ -116,8 +117,8 @@ absl::StatusOr<std::shared_ptr<void>> ServeMetrics(Parts& parts) {
     return std::shared_ptr<void>(server);
   } catch (const std::exception&) {
     return Error(absl::StatusCode::kFailedPrecondition,
-                 "cannot serve metrics on {}; check that the address is this host's and the port "
-                 "is free",
+                 "cannot serve metrics on {}; check that this host has that IPv4 address and "
+                 "that the port is free",
                  address);
   }
 }

@@ -20,6 +20,9 @@ absl::StatusOr<std::shared_ptr<const Devices>> DevicesOf(WorkerProcess& process)
     if (device.selected()) devices->selected = device;
   }
   spdlog::info("worker {} has opened {}", process.pid(), devices->selected.name());
+  if (reply.devices(0).type() == v1::Device::CPU) {
+    spdlog::warn("Vulkan offers no GPU, so kernels are tuned for the CPU");
+  }
   return devices;
 }
 

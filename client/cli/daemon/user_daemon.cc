@@ -44,11 +44,13 @@ absl::StatusOr<UserDaemon> UserDaemon::Start(const std::filesystem::path& socket
   absl::StatusOr<std::filesystem::path> database = endpoint::UserDatabase();
   if (!database.ok()) return CannotStart(MessageOf(database.status()));
   const std::filesystem::path log_path = database->parent_path() / "wgtuned.log";
-  // The open below reports a folder that cannot be made.
-  std::error_code ignored;
-  if (std::filesystem::create_directories(log_path.parent_path(), ignored)) {
-    std::filesystem::permissions(log_path.parent_path(), std::filesystem::perms::owner_all,
-                                 ignored);
+  std::error_code error;
+  if (std::filesystem::create_directories(log_path.parent_path(), error)) {
+    std::filesystem::permissions(log_path.parent_path(), std::filesystem::perms::owner_all, error);
+  }
+  if (error) {
+    return CannotStart(fmt::format("cannot create {}: {}; set XDG_STATE_HOME to a folder of yours",
+                                   log_path.parent_path().string(), error.message()));
   }
   const bool full = SizeOfFile(log_path).value_or(0) > kMaxLogBytes;
   const UniqueFd log(open(log_path.c_str(),

@@ -27,6 +27,10 @@ TEST(ConfigurationTest, RefusesAMistakeWithItsLine) {
   const std::pair<const char*, const char*> mistakes[] = {
       {"# é\n\nmax-old-job = 3", "toml:3: unknown key `max-old-job`; did you mean `max-old-jobs`?"},
       {"\nmax-old-jobs = 'many'", "toml:2: --max-old-jobs"},
+      {"max-dispatch-timings = -1", "toml:1: --max-dispatch-timings: give a number from 0"},
+      {"time-slice = nan", "toml:1: --time-slice: give a number from 0"},
+      {"max-blob-bytes = -1", "toml:1: --max-blob-bytes: give a whole number"},
+      {"max-upload-bytes = '1.5GiB'", "toml:1: --max-upload-bytes: give a whole number"},
       {"metrics = 9464", "toml:1: --metrics: give HOST:PORT"},
       {"metrics = '127.0.0.1:99999'", "toml:1: --metrics: give HOST:PORT"},
       {"metrics = 'http://127.0.0.1:9464'", "toml:1: --metrics: give HOST:PORT"},
@@ -90,6 +94,7 @@ TEST_F(MetricsTest, CountWhatTheDaemonDoes) {
     EXPECT_THAT(scraped, HasSubstr(fmt::format("\n{}\n", line)));
   }
   EXPECT_THAT(scraped, testing::ContainsRegex("\nwgtune_compiles_total [1-9]"));
+  EXPECT_THAT(scraped, testing::ContainsRegex("\nwgtune_info.*device=\"llvmpipe"));
   const pid_t worker = daemon_.Status().worker_pid();
   ASSERT_GT(worker, 0);
   kill(worker, SIGKILL);

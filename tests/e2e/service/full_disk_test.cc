@@ -50,6 +50,19 @@ TEST_F(FullDiskTest, RefusesJobsAndServesPinsEvenAfterARestart) {
   EXPECT_THAT(Settled(Doubling(128)), IsDone());
 }
 
+TEST_F(FullDiskTest, IsNamedIfItKeepsTheDaemonFromStarting) {
+  daemon_.Stop();
+  ASSERT_TRUE(
+      std::filesystem::remove(std::filesystem::canonical(daemon_.database()).string() + "-shm"));
+  FillDisk();
+  const Finished refused = RunProgram(
+      {ProgramPath("wgtuned"), "--socket", daemon_.socket(), "--db", daemon_.database()});
+  EXPECT_EQ(refused.status, 1);
+  EXPECT_THAT(refused.err, testing::HasSubstr("the disk is full"));
+  FreeDisk();
+  daemon_.Start();
+}
+
 TEST_F(FullDiskTest, AJobThatItInterruptsSaysSoAndFinishesOnceThereIsRoom) {
   UniqueFd lock = HoldGpuLock();
   const uint32_t id = Must(daemon_.Submit(Doubling(128, {16}))).id();
