@@ -20,7 +20,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "glslc, libvulkan1, mesa-vulkan-drivers | vulkan-icd, systemd | systemd-sysusers")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS spirv-tools)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, libvulkan-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, libvulkan-dev, sqlite3")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA conffiles postinst postrm prerm triggers)
 list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
