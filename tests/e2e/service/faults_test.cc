@@ -27,8 +27,8 @@ void main() {
     // Nothing bounds a device address, and these reads span gigabytes even in a slice of the range.
     value += far.words[i * 2654435761u >> 3];
 #else
-    // lavapipe ends a loop after 65,535 turns, so each is long enough for even the smallest slice
-    // of the range to outlast the daemon's patience.
+    // lavapipe ends a loop after 65,535 turns, so each is long enough for the range to outlast
+    // the daemon's patience.
 #define FOUR(steps) steps steps steps steps
     for (uint turn = 0; turn < 16 * n; ++turn) { FOUR(FOUR(value = value * 3 + n / (value | 1);)) }
 #endif
@@ -45,8 +45,6 @@ class FaultsTest : public ServiceTest {
     daemon_.Restart();
     v1::JobSpec spec = Doubling(1 << 18, sizes);
     spec.set_module_sha256(daemon_.Upload(CompileGlsl(kFaulty, {"-D" + fault})));
-    // Under ASan a hang can outlast the default budget, which would leave sizes untried.
-    spec.set_budget_ms(250'000);
     return spec;
   }
 
@@ -85,7 +83,10 @@ TEST_F(FaultsTest, ACandidateThatCrashesCostsOnlyItselfAndIsNeverRunAgain) {
 }
 
 TEST_F(FaultsTest, ACandidateThatHangsCostsOnlyItself) {
-  ExpectOnly48Failed(daemon_.Tune(Faulty("HANG", {16, 48, 64})), 3, "no answer");
+  v1::JobSpec spec = Faulty("HANG", {16, 48, 64});
+  // A slice of the range might end in time, and have it screened instead.
+  spec.set_exhaustive(true);
+  ExpectOnly48Failed(daemon_.Tune(spec), 3, "no answer");
 }
 
 TEST_F(FaultsTest, ACandidateThatLosesTheDeviceCostsOnlyItself) {
