@@ -22,7 +22,6 @@ Engine& LogicalDevice::engine() {
 }
 
 bool LogicalDevice::worn() const {
-  // Compiling these takes a hundred times as long as opening a device.
   constexpr uint32_t kPipelinesInALife = 1000;
   return wears_ && Pipelines::built() - built_before_ >= kPipelinesInALife;
 }

@@ -20,7 +20,7 @@ class LogicalDevice {
   Engine& engine();
   SharedPipelines& shared() { return shared_; }
 
-  // Whether new work should go to a new device. lavapipe keeps a few kilobytes of every pipeline
+  // Whether new work should go to a new device. lavapipe keeps a little of every pipeline
   // that it has compiled, in an LLVM context that ends only with the device.
   bool worn() const;
 
