@@ -5,5 +5,6 @@
 //
 // Each stream has a thread, and each arena keeps megabytes of the largest messages that have passed
 // through it, so there are few arenas. The background thread returns their free memory to the
-// system within seconds, also once the process has gone idle.
-const char* malloc_conf = "narenas:4,background_thread:true";
+// system within a second, also once the process has gone idle. The default of ten would keep more
+// of a CPU device's freed buffers than it has live ones.
+const char* malloc_conf = "narenas:4,background_thread:true,dirty_decay_ms:1000";
