@@ -20,7 +20,7 @@ absl::StatusOr<v1::Job> FollowJob(Session& session, const v1::Job& job) {
   while (stream->Read(&latest) && !IsFinished(latest)) bar.Show(latest);
   // Waiting for the end of the stream would only cost time.
   if (IsFinished(latest)) return latest;
-  const absl::Status ended = session.daemon().Outcome(stream->Finish());
+  absl::Status ended = session.daemon().Outcome(stream->Finish());
   if (!ended.ok() && !absl::IsUnavailable(ended)) return ended;
   return Error(absl::StatusCode::kUnavailable,
                "{}; job {} resumes when the daemon is back, and `wgtune watch {}` follows it",
